@@ -1,0 +1,78 @@
+//! Memory that starts on a cache line and, when large, lies on huge pages.
+
+use std::alloc::{GlobalAlloc, Layout, System, handle_alloc_error};
+use std::ptr::NonNull;
+
+pub(crate) const CACHE_LINE: usize = 64;
+const PAGE: usize = 4 << 10;
+const HUGE_PAGE: usize = 2 << 20;
+
+/// A global allocator that starts arrays on a cache line, and asks Linux for huge pages under large ones. Vector loads
+/// then straddle fewer lines, and sweeps miss the TLB less.
+///
+/// ```
+/// #[global_allocator]
+/// static ALLOCATOR: foehn::ArrayAllocator = foehn::ArrayAllocator;
+/// # fn main() { assert_eq!(vec![0.0; 1000].as_ptr() as usize % 64, 0); }
+/// ```
+pub struct ArrayAllocator;
+
+fn aligned(layout: Layout) -> Layout {
+    if layout.size() < 8 * CACHE_LINE { layout } else { layout.align_to(CACHE_LINE).unwrap_or(layout) }
+}
+
+// SAFETY: every request goes to `System`, with a layout that is at least as aligned and is the same on release.
+unsafe impl GlobalAlloc for ArrayAllocator {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let start = unsafe { System.alloc(aligned(layout)) };
+        if !start.is_null() && layout.size() >= HUGE_PAGE {
+            advise_huge_pages(start, layout.size());
+        }
+        start
+    }
+
+    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(start, aligned(layout)) }
+    }
+}
+
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+fn advise_huge_pages(start: *mut u8, bytes: usize) {
+    let skipped = start.align_offset(PAGE);
+    // SAFETY: the range lies in one allocation, and the advice changes no contents. A refusal only costs speed.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        libc::madvise(start.add(skipped).cast(), bytes - skipped, libc::MADV_HUGEPAGE);
+    }
+}
+
+/// Uninitialised bytes for the temporaries of one call.
+pub(crate) struct Scratch {
+    start: NonNull<u8>,
+    layout: Layout,
+}
+
+impl Scratch {
+    pub fn new(bytes: usize) -> Self {
+        let align = if bytes < HUGE_PAGE / 4 { PAGE } else { HUGE_PAGE };
+        let layout = Layout::from_size_align(bytes.max(1), align).expect("temporaries too large").pad_to_align();
+        // SAFETY: the size is not zero.
+        let start = NonNull::new(unsafe { ArrayAllocator.alloc(layout) }).unwrap_or_else(|| handle_alloc_error(layout));
+        Self { start, layout }
+    }
+
+    pub fn start(&self) -> *mut u8 {
+        self.start.as_ptr()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.layout.size()
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it with this layout.
+        unsafe { ArrayAllocator.dealloc(self.start(), self.layout) }
+    }
+}

@@ -1,0 +1,3 @@
+pub trait Scalar: Copy + Default {}
+impl Scalar for f64 {}
+impl Scalar for f32 {}
