@@ -1,0 +1,63 @@
+//! Shapes such as `[ni + 1, nj, nk]`, and the check that all arrays agree on the sizes in them.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use anyhow::{Result, ensure};
+
+/// The length of an axis: a named size, plus a halo.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    size: &'static str,
+    least: usize,
+    halo: usize,
+}
+
+impl Extent {
+    pub const fn named(size: &'static str) -> Self {
+        Self { size, least: 0, halo: 0 }
+    }
+
+    pub const fn at_least(self, least: usize) -> Self {
+        Self { least, ..self }
+    }
+
+    pub const fn plus(self, halo: usize) -> Self {
+        Self { halo, ..self }
+    }
+
+    pub(crate) fn length(self, size: usize) -> usize {
+        size + self.halo
+    }
+}
+
+impl fmt::Debug for Extent {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.halo {
+            0 => write!(f, "{}", self.size),
+            halo => write!(f, "{} + {halo}", self.size),
+        }
+    }
+}
+
+/// Each size seen so far, and the array that settled it.
+#[derive(Default)]
+pub struct Sizes(BTreeMap<&'static str, (usize, &'static str)>);
+
+impl Sizes {
+    /// Checks an array's shape against the sizes that are settled, and settles the others.
+    pub fn check(&mut self, array: &'static str, shape: &[usize], extents: &[Extent]) -> Result<()> {
+        let mismatch = format!("`{array}` has shape {shape:?}, but must be {extents:?}");
+        ensure!(shape.len() == extents.len(), mismatch);
+        for (&length, &Extent { size, least, halo }) in shape.iter().zip(extents) {
+            ensure!(length >= least + halo, "{mismatch} with {size} >= {least}");
+            let (settled, source) = *self.0.entry(size).or_insert((length - halo, array));
+            ensure!(length == settled + halo, "{mismatch} with {size} = {settled}, as in `{source}`");
+        }
+        Ok(())
+    }
+
+    pub fn shape(&self, extents: &[Extent]) -> Vec<usize> {
+        extents.iter().map(|extent| extent.length(self.0[extent.size].0)).collect()
+    }
+}

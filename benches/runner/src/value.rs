@@ -1,0 +1,66 @@
+//! The arguments of a program, in one type.
+
+use foehn::{Field2, Field3};
+use ndarray::{ArrayD, ArrayViewD};
+
+/// One argument. `into` gives it the type that the program asks for.
+#[derive(Clone)]
+pub enum Value {
+    Field2(Field2<f64>),
+    Field3(Field3<f64>),
+    Count(usize),
+    Real(f64),
+}
+
+impl Value {
+    pub(crate) fn field(array: ArrayD<f64>) -> Self {
+        const RANKS: &str = "workloads take arrays of rank 2 or 3";
+        match array.ndim() {
+            2 => Self::Field2(array.into_dimensionality().expect(RANKS).into()),
+            _ => Self::Field3(array.into_dimensionality().expect(RANKS).into()),
+        }
+    }
+
+    pub(crate) fn view(&self) -> Option<ArrayViewD<'_, f64>> {
+        match self {
+            Self::Field2(field) => Some(field.view().into_dyn()),
+            Self::Field3(field) => Some(field.view().into_dyn()),
+            Self::Count(_) | Self::Real(_) => None,
+        }
+    }
+
+    /// Copies `initial` into the same buffer, unless the program swapped that for one with another layout.
+    pub(crate) fn restore(&mut self, initial: &Self) {
+        match (self, initial) {
+            (Self::Field2(field), Self::Field2(initial)) if field.strides() == initial.strides() => {
+                field.assign(initial)
+            }
+            (Self::Field3(field), Self::Field3(initial)) if field.strides() == initial.strides() => {
+                field.assign(initial)
+            }
+            (value, _) => *value = initial.clone(),
+        }
+    }
+}
+
+macro_rules! conversions {
+    ($($variant:ident($inner:pat) => $result:ident: $type:ty;)*) => {$(
+        impl<'a> From<&'a mut Value> for $type {
+            fn from(value: &'a mut Value) -> Self {
+                match *value {
+                    Value::$variant($inner) => $result,
+                    _ => panic!("the workload's table does not give a {} here", stringify!($type)),
+                }
+            }
+        }
+    )*};
+}
+
+conversions! {
+    Field2(ref field) => field: &'a Field2<f64>;
+    Field3(ref field) => field: &'a Field3<f64>;
+    Field2(ref mut field) => field: &'a mut Field2<f64>;
+    Field3(ref mut field) => field: &'a mut Field3<f64>;
+    Count(count) => count: usize;
+    Real(real) => real: f64;
+}

@@ -1,0 +1,36 @@
+//! The description of a program.
+
+use crate::{Extent, Value};
+
+/// A program, and what it takes.
+pub struct Workload {
+    pub name: &'static str,
+    /// In the order of the program's signature, under the names that they have in the files.
+    pub parameters: &'static [(&'static str, Kind)],
+    /// The memory order of [`crate::Layout::Tuned`], slowest axis first, where that is not C order.
+    pub tuned_axes: Option<&'static [usize]>,
+    /// Calls the program, given a value for each parameter.
+    pub call: fn(&mut [Value]),
+}
+
+impl Workload {
+    /// The same workload with `axes` as its tuned memory order.
+    pub const fn stored_as(self, axes: &'static [usize]) -> Self {
+        Self { tuned_axes: Some(axes), ..self }
+    }
+}
+
+/// The type and role of a parameter.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    /// An f64 array that is only an input.
+    Read(&'static [Extent]),
+    /// An f64 array that is both an input and an output.
+    Updated(&'static [Extent]),
+    /// An f64 array that is only an output. It follows the arrays that settle its shape.
+    Written(&'static [Extent]),
+    /// A `usize`.
+    Count,
+    /// An `f64`.
+    Real,
+}
