@@ -1,17 +1,53 @@
-#![allow(dead_code)]
+//! foehn compiles plain Rust loops over `ndarray` into fused, vectorised, parallel code that gives the same bits.
+//!
+//! ```
+//! use foehn::program;
+//! use ndarray::prelude::*;
+//!
+//! #[program]
+//! fn diffuse(t: &mut ArrayRef2<f64>, alpha: f64, steps: usize) {
+//!     let (ny, nx) = t.dim();
+//!     let mut lap = Array2::zeros((ny, nx));
+//!     for _ in 0..steps {
+//!         for j in 1..ny - 1 {
+//!             for i in 1..nx - 1 {
+//!                 lap[[j, i]] = t[[j - 1, i]] + t[[j + 1, i]] + t[[j, i - 1]] + t[[j, i + 1]] - 4.0 * t[[j, i]];
+//!             }
+//!         }
+//!         t.scaled_add(alpha, &lap);
+//!     }
+//! }
+//!
+//! let mut fast = Array2::from_shape_fn((40, 50), |(j, i)| (i * j % 7) as f64);
+//! let mut plain = fast.clone();
+//! diffuse(&mut fast, 0.1, 20);
+//! foehn::on(foehn::Target::Plain, || diffuse(&mut plain, 0.1, 20));
+//! assert_eq!(fast, plain);
+//! ```
+
+mod bounds;
 mod field;
+mod kernel;
+mod link;
+mod machine;
 mod memory;
+mod plan;
+mod run;
 mod scalar;
+mod target;
+#[doc(hidden)]
+pub mod testing;
+
 pub use field::{Field, Field1, Field2, Field3, Field4};
 pub use foehn_macros::program;
 pub use memory::ArrayAllocator;
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Target { Cpu, Plain }
-impl std::str::FromStr for Target {
-    type Err = String;
-    fn from_str(name: &str) -> Result<Self, String> {
-        match name { "cpu" => Ok(Self::Cpu), "plain" => Ok(Self::Plain), _ => Err(format!("unknown target `{name}`; the targets are cpu and plain")) }
-    }
+pub use target::{Target, on};
+
+/// What generated code names. It changes with the macro, without notice.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::kernel::*;
+    pub use crate::link::*;
+    pub use crate::run::{Launcher, run};
+    pub use crate::scalar::*;
 }
-pub fn on<R>(_: Target, work: impl FnOnce() -> R) -> R { work() }

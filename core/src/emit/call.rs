@@ -1,0 +1,144 @@
+//! The statement that takes a region's place: it tries the kernels, and otherwise runs the code as written.
+//!
+//! The code as written comes first in the text, so that rustc has inferred its types by the time it picks a method for
+//! the leaves. It comes second in time, so the borrow checker proves that no written array shares memory with another.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::visit_mut::{self, VisitMut};
+
+use super::module::module;
+use crate::frontend::{Constructor, Lifted, Links, OuterArray, Place, Source, Target};
+use crate::ir::{InputId, Step, Ty};
+use crate::lower::lower;
+
+/// Something that a region takes from the code around it: a value, or a witness of a type.
+pub enum Leaf<'a> {
+    Array(&'a OuterArray),
+    Input(InputId, &'a Place, Ty),
+    Type(&'a syn::Type, Ty),
+    Constructor(usize, &'a Constructor),
+    Output(usize, Ty),
+}
+
+pub fn leaves(links: &Links) -> impl Iterator<Item = Leaf<'_>> {
+    let outputs = links.outputs.iter().enumerate().filter(|(_, output)| is_scalar_let(&output.target, output.source));
+    (links.inputs.iter().map(|(id, (place, ty))| Leaf::Input(id, place, *ty)))
+        .chain(links.arrays.iter().map(Leaf::Array))
+        .chain(links.types.iter().map(|(syntax, ty)| Leaf::Type(syntax, *ty)))
+        .chain(links.constructors.iter().enumerate().map(|(number, own)| Leaf::Constructor(number, own)))
+        .chain(outputs.map(|(number, output)| Leaf::Output(number, output.ty)))
+}
+
+fn is_scalar_let(target: &Target, source: Source) -> bool {
+    matches!(target, Target::Let { .. }) && !matches!(source, Source::Array(..))
+}
+
+fn local(name: &str, number: usize) -> Ident {
+    format_ident!("__foehn_{name}{number}", span = Span::mixed_site())
+}
+
+/// `statements` are those that were lifted, still at the addresses that they had then. If the leaves' types are not
+/// known to foehn, the warning is at `span`.
+pub fn call(
+    lifted: Lifted,
+    statements: &mut [syn::Stmt],
+    span: Span,
+    strict: bool,
+    finish: impl Fn(&mut syn::Stmt),
+) -> TokenStream {
+    let Lifted { mut region, links, .. } = lifted;
+    for statement in statements.iter_mut() {
+        TieConstructors(&links).visit_stmt_mut(statement);
+        finish(statement);
+        if let syn::Stmt::Expr(_, semicolon @ None) = statement {
+            *semicolon = Some(Default::default());
+        }
+    }
+    let written = Vec::from_iter(
+        Step::maps(&region.body).into_iter().flat_map(|map| &region.maps[map].stores).map(|store| store.array),
+    );
+    let fingerprint = format!("Region {:016x}.", region.fingerprint());
+    let lowered = lower(&region);
+    let module = module(&mut region, &lowered, &links);
+
+    let (mut witnesses, mut ties) = (Vec::new(), Vec::new());
+    let leaves = Vec::from_iter(leaves(&links).map(|leaf| match leaf {
+        Leaf::Input(_, Place { tokens, .. }, _) => quote!(::foehn::__private::Leaf(&#tokens).scalar()),
+        Leaf::Array(OuterArray { swapped: Some(borrow), .. }) => quote!(::foehn::__private::Leaf(#borrow).swapped()),
+        Leaf::Array(OuterArray { id, place: Place { tokens, .. }, .. }) if written.contains(id) => {
+            quote!(::foehn::__private::Leaf(#tokens.__foehn_mut()).sink())
+        }
+        Leaf::Array(OuterArray { place: Place { tokens, .. }, .. }) => {
+            quote!(::foehn::__private::Leaf(&#tokens).source())
+        }
+        Leaf::Type(ty, _) => quote!(::core::marker::PhantomData::<#ty>),
+        Leaf::Constructor(number, _) | Leaf::Output(number, _) => {
+            let witness = local(if let Leaf::Output(..) = leaf { "output" } else { "array" }, number);
+            if let (Leaf::Output(..), Some(Target::Let { name, .. })) =
+                (&leaf, links.outputs.get(number).map(|output| &output.target))
+            {
+                ties.push(quote!(let #name = ::foehn::__private::tie(#witness, #name);));
+            }
+            witnesses.push(witness.clone());
+            quote!(#witness)
+        }
+    }));
+
+    let (mut patterns, mut names, mut values, mut assignments) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let outputs = Vec::from_iter((0..links.outputs.len()).map(|number| local("value", number)));
+    for (output, value) in links.outputs.iter().zip(&outputs) {
+        match &output.target {
+            Target::Assign(Place { tokens, .. }) => assignments.push(quote!(#tokens = #value;)),
+            Target::Let { name, mutable } => {
+                patterns.push(if *mutable { quote!(mut #name) } else { quote!(#name) });
+                names.push(name);
+                values.push(value);
+            }
+        }
+    }
+    let declined = local("declined", 0);
+    let run = quote_spanned!(span=> __foehn_run);
+    let level = strict.then(|| quote!(#[deny(deprecated)]));
+    let attempt = local("attempt", 0);
+    // Only a variable that is both declared here and used later can be called unused by mistake.
+    let allowed = (!names.is_empty()).then(|| quote!(#[allow(unused_mut, unused_variables, unused_assignments)]));
+    quote! {
+        #allowed
+        let (#(#patterns,)*) = {
+            #[doc = #fingerprint]
+            mod __foehn { #module }
+            use ::foehn::__private::{AsWritten as _, Fallback as _, Reborrow as _};
+            #(let #witnesses = ::core::marker::PhantomData;)*
+            let mut #declined = false;
+            loop {
+                if #declined {
+                    #(#statements)*
+                    #(#ties)*
+                    break (#(#names,)*);
+                }
+                #level
+                let #attempt = __foehn::Leaves((#(#leaves,)*)).#run();
+                if let ::core::option::Option::Some((#(#outputs,)*)) = #attempt {
+                    #(#assignments)*
+                    break (#(#values,)*);
+                }
+                #declined = true;
+            }
+        };
+    }
+}
+
+/// Wraps each expression that creates an array, so that its witness gets its type.
+struct TieConstructors<'a>(&'a Links);
+
+impl VisitMut for TieConstructors<'_> {
+    fn visit_expr_mut(&mut self, expr: &mut syn::Expr) {
+        let address: *const syn::Expr = expr;
+        visit_mut::visit_expr_mut(self, expr);
+        for (number, _) in self.0.constructors.iter().enumerate().filter(|(_, own)| own.address == address) {
+            let witness = local("array", number);
+            *expr = syn::Expr::Verbatim(quote!(::foehn::__private::tie(#witness, #expr)));
+        }
+    }
+}

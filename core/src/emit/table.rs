@@ -1,0 +1,141 @@
+//! The constant table that tells the runtime a region's arrays and steps.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use rustc_hash::FxHashMap;
+
+use super::kernel::{Scalars, kernel};
+use super::{Generics, int, type_name, variant_name};
+use crate::frontend::Links;
+use crate::ir::{Affine, ArrayId, DIMS, FirstReads, MapId, Region, Role, Step};
+use crate::lower::{Arg, Lowered, Subscript};
+
+pub struct Table<'a> {
+    pub region: &'a mut Region,
+    lowered: &'a Lowered,
+    generics: &'a Generics,
+    /// In the table's order: those that the call passes, and then the temporaries.
+    pub arrays: Vec<ArrayId>,
+    /// The call's integers. The table adds the constants.
+    pub ints: Vec<Affine>,
+    pub scalars: Scalars,
+    pub kernels: Vec<TokenStream>,
+    kernel_numbers: FxHashMap<String, usize>,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(region: &'a mut Region, lowered: &'a Lowered, generics: &'a Generics) -> Self {
+        let mut arrays =
+            Vec::from_iter(region.arrays.iter().filter(|(_, array)| !array.role.is_temporary()).map(|(id, _)| id));
+        for step in Step::all(&region.body) {
+            arrays.extend(if let Step::Declare(array, _) = *step {
+                Some(array).filter(|&own| region.arrays[own].role.is_temporary())
+            } else {
+                None
+            });
+        }
+        let (scalars, kernels, kernel_numbers) = Default::default();
+        Self { region, lowered, generics, arrays, ints: vec![Affine::default()], scalars, kernels, kernel_numbers }
+    }
+
+    pub fn region(&mut self, links: &Links) -> TokenStream {
+        let steps = self.steps(&self.region.body.clone());
+        let groups = self.region.swap_groups();
+        let arrays = self.arrays.clone().into_iter().map(|id| {
+            let array = self.region.arrays[id].clone();
+            let kind = match array.role {
+                Role::Temporary { added, first_reads } => {
+                    let shape = array.shape.iter().map(|extent| self.int(extent));
+                    let (name, axes) = (
+                        variant_name(first_reads),
+                        (first_reads == FirstReads::NeverWritten).then(|| quote!((#added))),
+                    );
+                    quote!(Kind::Temporary { shape: &[#(#shape),*], first_reads: FirstReads::#name #axes })
+                }
+                Role::Outer | Role::Result => {
+                    let own = links.arrays.iter().find(|outer| outer.id == id);
+                    let may_alias = own.is_some_and(|own| {
+                        links.arrays.iter().any(|other| other.id != id && other.place.root() == own.place.root())
+                    });
+                    let is_outer =
+                        |&other: &ArrayId| groups[other] != groups[id] || self.region.arrays[other].role == Role::Outer;
+                    let swaps_handle = own.is_some_and(|own| own.swapped.is_some()) && self.arrays.iter().all(is_outer);
+                    quote!(Kind::Outer { may_alias: #may_alias, swaps_handle: #swaps_handle })
+                }
+            };
+            let (ty, dims) = (type_name(self.region, array.ty), &self.lowered.dims[id]);
+            quote!(Array { element: size_of::<#ty>(), dims: &[#(#dims),*], kind: #kind })
+        });
+        let arrays = Vec::from_iter(arrays);
+        let layouts = self.lowered.layouts;
+        quote!(Region { arrays: &[#(#arrays),*], steps: #steps, layouts: #layouts })
+    }
+
+    fn number(&self, array: ArrayId) -> usize {
+        self.arrays.iter().position(|&own| own == array).expect("every array in use is declared")
+    }
+
+    fn int(&mut self, value: &Affine) -> TokenStream {
+        let slot = self.ints.iter().position(|own| own.terms == value.terms).unwrap_or_else(|| {
+            self.ints.push(Affine { constant: 0, ..value.clone() });
+            self.ints.len() - 1
+        });
+        let (slot, constant) = (int(slot), int(value.constant));
+        quote!(Int(#slot, #constant))
+    }
+
+    fn steps(&mut self, steps: &[Step]) -> TokenStream {
+        let steps = steps.iter().map(|step| match step {
+            Step::Map(map) => self.launch(*map),
+            Step::Declare(array, value) => {
+                let (array, field, generics) = (self.number(*array), self.scalars.field(*value), &self.generics.names);
+                quote!(Step::Declare { array: #array, value: ::core::mem::offset_of!(Scalars<#generics>, #field) })
+            }
+            Step::Swap(a, b) => {
+                let (a, b) = (self.number(*a), self.number(*b));
+                quote!(Step::Swap(#a, #b))
+            }
+            Step::Repeat(count, body) => {
+                let (count, body) = (self.int(count), self.steps(body));
+                quote!(Step::Repeat { count: #count, body: #body })
+            }
+            Step::Loop(..) => unreachable!("loops have become maps"),
+        });
+        quote!(&[#(#steps),*])
+    }
+
+    fn launch(&mut self, id: MapId) -> TokenStream {
+        let (map, lowered) = (self.region.maps[id].clone(), &self.lowered.kernels[&id]);
+        let [body, description] = kernel(self.region, self.lowered, &map, lowered, &mut self.scalars, self.generics);
+        // Checks differ in their spans, which the text does not show.
+        let text = if map.checks.is_empty() { format!("{body}{description}") } else { id.to_string() };
+        let number = *self.kernel_numbers.entry(text).or_insert(self.kernels.len());
+        let (name, Generics { bounded, names }) = (format_ident!("Kernel{number}"), self.generics);
+        if number == self.kernels.len() {
+            self.kernels.push(quote! {
+                struct #name<#names>(PhantomData<(#names)>);
+                impl<#bounded> Body for #name<#names> { #body }
+                impl<#bounded> #name<#names> { const KERNEL: &'static Kernel = &#description; }
+            });
+        }
+        let mut bounds = vec![quote!([Int(0, 0), Int(0, 1)]); DIMS];
+        for (axis, &dim) in map.axes.iter().zip(&lowered.dims) {
+            let (lo, hi) = (self.int(&axis.lo), self.int(&axis.hi));
+            bounds[dim] = quote!([#lo, #hi]);
+        }
+        let accesses = Vec::from_iter(lowered.args.iter().map(|arg| self.access(arg)));
+        quote!(Step::Launch { kernel: #name::<#names>::KERNEL, bounds: [#(#bounds),*], accesses: &[#(#accesses),*] })
+    }
+
+    fn access(&mut self, arg: &Arg) -> TokenStream {
+        let (array, mode) = (self.number(arg.array), variant_name(arg.mode));
+        let subscripts = arg.subscripts.iter().zip(&arg.reach).map(|(subscript, reach)| match subscript {
+            Subscript::Affine { dim, scale, offset } => {
+                let (scale, offset, reach) = (int(*scale), self.int(offset), reach.map(int));
+                quote!(Subscript::Affine { dim: #dim, scale: #scale, offset: #offset, reach: [#(#reach),*] })
+            }
+            Subscript::Any => quote!(Subscript::Any),
+        });
+        quote!(Access { array: #array, mode: Mode::#mode, subscripts: &[#(#subscripts),*] })
+    }
+}

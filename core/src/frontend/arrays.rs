@@ -1,0 +1,374 @@
+//! Arrays: creating them, asking their shapes, reaching their elements, and operations on all of one.
+
+use proc_macro2::Span;
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+
+use super::links::{Constructor, OuterArray};
+use super::mentions::root_variable;
+use super::place::bare;
+use super::value::{Subscript, Value, View};
+use super::{Lift, Lifter, Place, unsupported};
+use crate::ir::{Affine, Array, ArrayId, Checked, DIMS, Expr, Id, Kind, Node, Op, Role, Step};
+use crate::refusal::Refusal;
+
+/// The number of axes that a name such as `ArrayView2`, `Ix3` or `Vec` implies.
+pub fn rank_of_type(name: &str) -> Option<usize> {
+    let stem = name.trim_end_matches(char::is_numeric);
+    let known = ["Array", "ArrayRef", "ArrayView", "ArrayViewMut", "ArcArray", "Field", "Ix"].contains(&stem);
+    if name == "Vec" { Some(1) } else { name[stem.len()..].parse().ok().filter(|_| known) }
+}
+
+impl<'a> Lifter<'a> {
+    pub(super) fn whole(&self, array: ArrayId) -> View {
+        let shape = self.region.arrays[array].shape.clone();
+        let subscripts = (0..shape.len()).map(|axis| Subscript { offset: 0.into(), along: Some((axis, 1)) }).collect();
+        View { array, shape, subscripts }
+    }
+
+    /// The value as an array, which must have `rank` axes if that is given.
+    pub(super) fn view(&mut self, value: Value<'a>, rank: Option<usize>, syntax: &impl Spanned) -> Lift<View> {
+        let view = match value.dereferenced() {
+            Value::View(view) => view,
+            Value::Array(array) => self.whole(array),
+            Value::Outer(place) => {
+                let array = self.outer_array(place, rank)?;
+                self.whole(array)
+            }
+            _ => return Err(unsupported(syntax, "this is not an array that foehn knows")),
+        };
+        if rank.is_some_and(|rank| rank != view.shape.len()) {
+            Err(unsupported(syntax, "this array has another rank"))
+        } else {
+            Ok(view)
+        }
+    }
+
+    fn outer_array(&mut self, place: Place, rank: Option<usize>) -> Lift<ArrayId> {
+        if let Some(known) = self.links.arrays.iter().find(|known| known.place.is(&place)) {
+            return Ok(known.id);
+        }
+        let rank = rank.or(self.context.ranks.get(&place.name).copied()).ok_or_else(|| {
+            let reason = format!("cannot tell whether `{}` is an array, or of which rank", place.name);
+            Refusal::new(place.span, reason, "take its shape apart, as in `let (ny, nx) = a.dim()`")
+        })?;
+        within_rank(rank, &place.span)?;
+        let (id, exprs) = (ArrayId::new(self.region.arrays.len()), &mut self.region.exprs);
+        let usize = exprs.types.exactly("usize");
+        let shape = (0..rank).map(|axis| Affine::of(exprs.intern(Node::Extent(id, axis), usize))).collect();
+        let kind = self.hinted_kind(&place);
+        let ty = self.region.exprs.types.fresh(kind);
+        self.region.arrays.push(Array { name: place.name.clone(), ty, shape, role: Role::Outer });
+        self.links.arrays.push(OuterArray { id, place, swapped: None });
+        Ok(id)
+    }
+
+    /// With a span, the indices are the user's and need a check.
+    pub(super) fn element(&mut self, view: &View, indices: &[Expr], span: Option<Span>) -> Value<'a> {
+        let exprs = &mut self.region.exprs;
+        let subscript = |Subscript { offset, along }: &Subscript| {
+            let Some((axis, step)) = *along else { return exprs.usize(offset.clone()) };
+            let index = indices[axis];
+            if let Some(index) = exprs.affine(index) {
+                return exprs.usize(offset + &(&index * step));
+            }
+            let (ty, start, by) = (exprs.ty(index), exprs.usize(offset.clone()), exprs.usize(step.into()));
+            let scaled = if step == 1 { index } else { exprs.apply(Op::Mul, &[index, by], ty) };
+            if *offset == Affine::default() { scaled } else { exprs.apply(Op::Add, &[start, scaled], ty) }
+        };
+        let subscripts = view.subscripts.iter().map(subscript).collect();
+        if let Some(span) = span {
+            let mut operands = Vec::from_iter(indices.iter().map(|&index| exprs.subscript(index)));
+            operands.extend(view.shape.iter().map(|extent| exprs.usize(extent.clone())));
+            self.check(Checked::Subscripts(view.array), operands, span);
+        }
+        Value::Element(view.array, subscripts)
+    }
+
+    pub(super) fn shape(&mut self, value: Value<'a>, syntax: &impl Spanned) -> Lift<Vec<Affine>> {
+        let extents = match value {
+            Value::Tuple(extents) => extents,
+            one => vec![one],
+        };
+        within_rank(extents.len(), syntax)?;
+        let extent = |extent| {
+            let extent = self.scalar(extent, syntax)?;
+            self.of_kind(extent, Kind::Exactly("usize"), syntax)?;
+            self.fixed(extent, syntax)
+        };
+        extents.into_iter().map(extent).collect()
+    }
+
+    pub(super) fn constructor(
+        &mut self,
+        call: &'a syn::ExprCall,
+        whole: &'a syn::Expr,
+        name: &syn::Ident,
+    ) -> Lift<Value<'a>> {
+        let arguments = self.arguments(&call.args)?;
+        let words = super::context::words(call.func.to_token_stream());
+        let kind = words.iter().find_map(|word| Kind::primitive(word)).unwrap_or(Kind::Scalar);
+        let ty = self.region.exprs.types.fresh(kind);
+        let value = match (&name.to_string()[..], &arguments[..]) {
+            ("zeros" | "default", [_]) => self.region.exprs.intern(Node::Zero, ty),
+            ("ones", [_]) => {
+                let one = self.region.exprs.usize(1.into());
+                super::mismatch(self.region.exprs.types.require(ty, Kind::Number), name)?;
+                self.region.exprs.apply(Op::Cast, &[one], ty)
+            }
+            ("from_elem", [_, value]) => {
+                self.scalar(value.clone(), call).and_then(|value| self.of_kind(value, kind, call))?
+            }
+            _ => return Err(unsupported(name, format!("it creates an array with `{name}`"))),
+        };
+        let shape = match (&arguments[0], words.iter().find_map(|word| rank_of_type(word))) {
+            (Value::Outer(place), Some(2..) | None) => {
+                return Err(Refusal::new(
+                    place.span,
+                    "a shape is passed as one value",
+                    "spell it out, as in `(ny, nx)`",
+                ));
+            }
+            (shape, _) => self.shape(shape.clone(), &call.args[0])?,
+        };
+        self.create(shape, value, Some(whole), whole).map(Value::Array)
+    }
+
+    /// A new array with `value` everywhere. rustc is asked to confirm the type of `constructor`.
+    pub(super) fn create(
+        &mut self,
+        shape: Vec<Affine>,
+        value: Expr,
+        constructor: Option<&syn::Expr>,
+        syntax: &impl Spanned,
+    ) -> Lift<ArrayId> {
+        let (ty, is_fixed) = (self.region.exprs.ty(value), self.region.exprs.is_invariant(value));
+        let array = self.region.arrays.push(Array {
+            name: format!("a{}", self.region.arrays.len()),
+            ty,
+            shape,
+            role: Role::TEMPORARY,
+        });
+        if let Some(constructor) = constructor {
+            if self.names.in_outer_closure {
+                return Err(unsupported(constructor, "a closure from further up creates an array"));
+            }
+            self.links.constructors.push(Constructor {
+                address: constructor,
+                array,
+                rank: self.region.arrays[array].shape.len(),
+            });
+        }
+        self.steps.push(Step::Declare(array, if is_fixed { value } else { self.region.exprs.intern(Node::Zero, ty) }));
+        if !is_fixed {
+            self.update(&self.whole(array), &[], syntax, |_, _, _| Ok(value))?;
+        }
+        Ok(array)
+    }
+
+    /// `None` if arrays have no such method.
+    pub(super) fn array_method(
+        &mut self,
+        receiver: Value<'a>,
+        call: &'a syn::ExprMethodCall,
+    ) -> Lift<Option<Value<'a>>> {
+        let (name, arguments) = (&call.method, &Vec::from_iter(&call.args)[..]);
+        let extent = |lifter: &mut Self, extent: &Affine| Value::Scalar(lifter.region.exprs.usize(extent.clone()));
+        Ok(Some(match (&name.to_string()[..], arguments) {
+            ("len", []) if matches!(receiver, Value::Tuple(_)) => {
+                let Value::Tuple(parts) = receiver else { unreachable!() };
+                extent(self, &(parts.len() as i64).into())
+            }
+            (query @ ("dim" | "raw_dim" | "shape"), []) => {
+                let shape = self.view(receiver, None, name)?.shape;
+                let mut extents = Vec::from_iter(shape.iter().map(|own| extent(self, own)));
+                if query == "dim" && extents.len() == 1 { extents.remove(0) } else { Value::Tuple(extents) }
+            }
+            (query @ ("nrows" | "ncols"), []) => {
+                let shape = self.view(receiver, Some(2), name)?.shape;
+                extent(self, &shape[usize::from(query == "ncols")])
+            }
+            ("len_of", [axis]) => {
+                let shape = self.view(receiver, None, name)?.shape;
+                let axis = self.axis(axis, shape.len())?;
+                extent(self, &shape[axis])
+            }
+            ("len", []) => {
+                let shape = self.view(receiver, None, name)?.shape;
+                let exprs = &mut self.region.exprs;
+                let extents = Vec::from_iter(shape.into_iter().map(|extent| exprs.usize(extent)));
+                Value::Scalar(
+                    extents
+                        .into_iter()
+                        .reduce(|a, b| exprs.apply(Op::Mul, &[a, b], exprs.ty(a)))
+                        .expect("an array has an axis"),
+                )
+            }
+            ("fill", [value]) => {
+                let (target, value) = (self.view(receiver, None, name)?, self.eval_as(value, Kind::Scalar)?);
+                self.update(&target, &[], name, |_, _, _| Ok(value))?
+            }
+            ("assign", [source]) => {
+                let (target, source) = self.pair(receiver, source, name)?;
+                self.update(&target, &[source], name, |_, _, sources| Ok(sources[0]))?
+            }
+            ("scaled_add", [factor, source]) => {
+                let factor = Value::Scalar(self.eval_as(factor, Kind::Number)?);
+                let (target, source) = self.pair(receiver, source, name)?;
+                self.update(&target, &[source], name, |lifter, old, sources| {
+                    let scaled = lifter.arithmetic(Op::Mul, factor, Value::Scalar(sources[0]), name)?;
+                    lifter.arithmetic(Op::Add, old, Value::Scalar(scaled), name)
+                })?
+            }
+            ("to_owned" | "clone" | "to_vec", []) if !matches!(receiver, Value::View(_)) || name != "clone" => {
+                let source = self.view(receiver, None, name)?;
+                let zero = self.region.exprs.intern(Node::Zero, self.region.arrays[source.array].ty);
+                let copy = self.create(source.shape.clone(), zero, None, name)?;
+                self.update(&self.whole(copy), &[source], name, |_, _, sources| Ok(sources[0]))?;
+                Value::Array(copy)
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    pub(super) fn axis(&mut self, syntax: &'a syn::Expr, rank: usize) -> Lift<usize> {
+        let axis = match bare(syntax) {
+            syn::Expr::Call(call)
+                if call.args.len() == 1 && call.func.to_token_stream().to_string().ends_with("Axis") =>
+            {
+                self.constant_index(&call.args[0]).ok()
+            }
+            _ => None,
+        };
+        axis.filter(|&axis| axis < rank)
+            .ok_or_else(|| Refusal::new(syntax.span(), "this axis is not known", "write it as in `Axis(0)`"))
+    }
+
+    /// The two arrays of an operation. If the rank of one is not known, it is taken to be the other's.
+    fn pair(&mut self, target: Value<'a>, source: &'a syn::Expr, syntax: &impl Spanned) -> Lift<(View, View)> {
+        let source = self.eval(source)?;
+        match self.view(target.clone(), None, syntax) {
+            Ok(target) => {
+                let source = self
+                    .view(source.clone(), None, syntax)
+                    .or_else(|_| self.view(source, Some(target.shape.len()), syntax))?;
+                Ok((target, source))
+            }
+            Err(_) => {
+                let source = self.view(source, None, syntax)?;
+                Ok((self.view(target, Some(source.shape.len()), syntax)?, source))
+            }
+        }
+    }
+
+    /// Sets each element of `target` to `value` of its old self and of the matching elements of `sources`.
+    pub(super) fn update(
+        &mut self,
+        target: &View,
+        sources: &[View],
+        syntax: &impl Spanned,
+        value: impl FnOnce(&mut Self, Value<'a>, &[Expr]) -> Lift<Expr>,
+    ) -> Lift<Value<'a>> {
+        let sources =
+            sources.iter().map(|source| self.broadcast(source, &target.shape, syntax)).collect::<Lift<Vec<_>>>()?;
+        self.each_index(
+            &target.shape,
+            syntax.span(),
+            &mut Vec::new(),
+            Box::new(|lifter, indices| {
+                let load = |source: &View| {
+                    let element = lifter.element(source, indices, None);
+                    lifter.scalar(element, syntax)
+                };
+                let sources = sources.iter().map(load).collect::<Lift<Vec<_>>>()?;
+                let old = lifter.element(target, indices, None);
+                let new = value(lifter, old.clone(), &sources)?;
+                let Value::Element(array, subscripts) = old else { unreachable!() };
+                lifter.store(array, &subscripts, new, syntax)
+            }),
+        )?;
+        Ok(Value::UNIT)
+    }
+
+    fn each_index(&mut self, shape: &[Affine], span: Span, indices: &mut Vec<Expr>, body: Body<'_, 'a>) -> Lift<()> {
+        let [extent, rest @ ..] = shape else { return body(self, indices) };
+        self.nest(0.into(), extent.clone(), false, span, |lifter, index| {
+            indices.push(lifter.region.exprs.usize(index));
+            lifter.each_index(rest, span, indices, body).map(|()| true)
+        })
+    }
+
+    /// Missing axes, and those known to have one element, are stretched. The others are required to match.
+    fn broadcast(&mut self, view: &View, shape: &[Affine], syntax: &impl Spanned) -> Lift<View> {
+        let missing =
+            shape.len().checked_sub(view.shape.len()).ok_or_else(|| unsupported(syntax, "these ranks do not fit"))?;
+        let stretches = |axis: usize| view.shape[axis] == 1.into();
+        let when = self.guard();
+        let when = if self.region.exprs.is_invariant(when) { when } else { self.region.exprs.bool(true) };
+        for axis in (0..view.shape.len()).filter(|&axis| !stretches(axis)) {
+            let equal = self.region.equality(&view.shape[axis], &shape[missing + axis], true);
+            self.region.require(when, equal);
+        }
+        let moved = |subscript: &Subscript| Subscript {
+            along: subscript.along.filter(|&(axis, _)| !stretches(axis)).map(|(axis, step)| (axis + missing, step)),
+            ..subscript.clone()
+        };
+        Ok(View { array: view.array, shape: shape.to_vec(), subscripts: view.subscripts.iter().map(moved).collect() })
+    }
+
+    pub(super) fn swap(&mut self, a: &'a syn::Expr, b: &'a syn::Expr) -> Lift<()> {
+        let guard = self.guard();
+        if !self.region.exprs.is_invariant(guard) {
+            return Err(unsupported(a, "it swaps under a condition that varies"));
+        }
+        let (first, second) = (self.eval(a)?, self.eval(b)?);
+        let rank = [&first, &second]
+            .into_iter()
+            .find_map(|value| self.view(value.clone(), None, a).ok())
+            .map(|view| view.shape.len());
+        let (first, second) = (self.swapped(a, first, rank)?, self.swapped(b, second, rank)?);
+        let types = [first, second].map(|array| self.region.arrays[array].ty);
+        super::mismatch(self.region.exprs.types.unify(types[0], types[1]), a)?;
+        self.hoisting_guard(|lifter| {
+            lifter.end_block();
+            lifter.steps.push(Step::Swap(first, second));
+            Ok(())
+        })
+    }
+
+    /// The array in the variable that `argument` borrows.
+    fn swapped(&mut self, argument: &'a syn::Expr, value: Value<'a>, rank: Option<usize>) -> Lift<ArrayId> {
+        let (variable, borrow) = match bare(argument) {
+            syn::Expr::Reference(reference) => (&*reference.expr, argument.to_token_stream()),
+            other => (other, quote!(&mut *#other)),
+        };
+        let is_outer =
+            root_variable(variable).map(|name| self.names.find(name)).transpose()?.is_some_and(|local| local.is_none());
+        match value.dereferenced() {
+            Value::Array(array)
+                if matches!(bare(argument), syn::Expr::Reference(_))
+                    && matches!(bare(variable), syn::Expr::Path(_)) =>
+            {
+                Ok(array)
+            }
+            Value::Outer(place) if is_outer => {
+                let array = self.outer_array(place, rank)?;
+                let known = self.links.arrays.iter_mut().find(|known| known.id == array).expect("just added");
+                let is_same = known.swapped.get_or_insert(borrow.clone()).to_string() == borrow.to_string();
+                if is_same {
+                    Ok(array)
+                } else {
+                    Err(unsupported(argument, "it swaps both a reference and what that refers to"))
+                }
+            }
+            _ => Err(unsupported(argument, "it swaps something other than two array variables")),
+        }
+    }
+}
+
+type Body<'f, 'a> = Box<dyn FnOnce(&mut Lifter<'a>, &[Expr]) -> Lift<()> + 'f>;
+
+fn within_rank(rank: usize, syntax: &impl Spanned) -> Lift<()> {
+    let refusal = || Refusal::new(syntax.span(), format!("an array has {rank} axes"), "use one to four");
+    (1..=DIMS).contains(&rank).then_some(()).ok_or_else(refusal)
+}

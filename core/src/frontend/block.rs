@@ -1,0 +1,155 @@
+//! The straight-line code between two loops. It is kept in the form of a map's body: all loads first, then the stores.
+
+use proc_macro2::Span;
+use syn::spanned::Spanned;
+
+use super::{Lift, Lifter, mismatch};
+use crate::ir::{Affine, Array, ArrayId, Check, Checked, Expr, Exprs, Map, Node, Op, Role, Step, Store};
+use crate::refusal::Refusal;
+
+pub struct Block {
+    body: Map,
+    /// The guard of each `if` around this point, the innermost last. Each implies those before it.
+    pub guards: Vec<Expr>,
+    /// For each loop around this point, the innermost last.
+    pub exits: Vec<Exits>,
+    /// For each block that has ended, how many values had been made by then.
+    pub made: Vec<usize>,
+}
+
+pub struct Exits {
+    pub label: Option<String>,
+    /// Whether the rest of the iteration is skipped.
+    pub skipped: Expr,
+    /// Whether all further iterations are.
+    pub stopped: Expr,
+    pub unrolled: bool,
+}
+
+impl Block {
+    pub fn new(exprs: &mut Exprs) -> Self {
+        Self { body: Map::default(), guards: vec![exprs.bool(true)], exits: Vec::new(), made: Vec::new() }
+    }
+}
+
+impl Lifter<'_> {
+    /// Whether the code at this point runs.
+    pub(super) fn guard(&mut self) -> Expr {
+        let exprs = &mut self.region.exprs;
+        let innermost = *self.block.guards.last().expect("the first guard stays");
+        self.block.exits.iter().fold(innermost, |guard, exits| {
+            let continuing = exprs.not(exits.skipped);
+            exprs.and(continuing, guard)
+        })
+    }
+
+    pub(super) fn guarded<T>(&mut self, condition: Expr, work: impl FnOnce(&mut Self) -> Lift<T>) -> Lift<T> {
+        let outer = *self.block.guards.last().expect("the first guard stays");
+        self.block.guards.push(self.region.exprs.and(outer, condition));
+        let result = work(self);
+        self.block.guards.pop();
+        result
+    }
+
+    /// Takes off the selects that the `if`s around this point decide.
+    pub(super) fn given_guard(&self, mut expr: Expr) -> Expr {
+        let (exprs, guards) = (&self.region.exprs, &self.block.guards);
+        while let Some(&[condition, then, otherwise]) = exprs.operands_of(Op::Select, expr) {
+            if guards.contains(&condition) {
+                expr = then;
+            } else if guards.iter().any(|&guard| exprs.siblings(guard, condition).is_some()) {
+                expr = otherwise;
+            } else {
+                break;
+            }
+        }
+        expr
+    }
+
+    /// A block's epoch is the number that its map will get.
+    pub(super) fn end_block(&mut self) {
+        let body = std::mem::take(&mut self.block.body);
+        self.block.made.push(self.region.exprs.count());
+        self.steps.push(Step::Map(self.region.maps.push(body)));
+    }
+
+    pub(super) fn check(&mut self, of: Checked, operands: Vec<Expr>, span: Span) {
+        let guard = self.guard();
+        self.block.body.checks.push(Check { guard, of, operands, span });
+    }
+
+    pub(super) fn load(&mut self, array: ArrayId, subscripts: &[Expr]) -> Expr {
+        let value = self.current(array, subscripts);
+        self.given_guard(value)
+    }
+
+    /// The element after the block's stores so far.
+    fn current(&mut self, array: ArrayId, subscripts: &[Expr]) -> Expr {
+        let (ty, epoch) = (self.region.arrays[array].ty, self.region.maps.len());
+        let mut value = self.region.exprs.load(array, subscripts, ty, epoch);
+        for store in Vec::from_iter(self.block.body.stores.iter().filter(|store| store.array == array).cloned()) {
+            let same = self.same_element(&store.subscripts, subscripts);
+            value = self.region.exprs.select(same, store.value, value);
+        }
+        value
+    }
+
+    /// Subscripts that differ by an invariant, such as `0` and `n - 1`, are required to differ indeed.
+    fn same_element(&mut self, a: &[Expr], b: &[Expr]) -> Expr {
+        let exprs = &mut self.region.exprs;
+        let gaps: Vec<Affine> =
+            a.iter().zip(b).filter_map(|(&a, &b)| Some(&exprs.affine(a)? - &exprs.affine(b)?)).collect();
+        let gaps = gaps.iter().filter(|&gap| exprs.is_fixed(gap) && *gap != Affine::default());
+        if let Some(gap) = gaps.min_by_key(|gap| gap.terms.len()) {
+            let apart = self.region.equality(gap, &0.into(), false);
+            self.region.require_always(apart);
+            return self.region.exprs.bool(false);
+        }
+        a.iter().zip(b).fold(exprs.bool(true), |all, (&a, &b)| {
+            let equal = exprs.compare(Op::Equal, a, b);
+            exprs.and(all, equal)
+        })
+    }
+
+    pub(super) fn store(
+        &mut self,
+        array: ArrayId,
+        subscripts: &[Expr],
+        value: Expr,
+        syntax: &impl Spanned,
+    ) -> Lift<()> {
+        let exprs = &mut self.region.exprs;
+        let ty = exprs.ty(value);
+        mismatch(exprs.types.unify(self.region.arrays[array].ty, ty), syntax)?;
+        let indices = |affine: Affine| affine.terms.iter().filter(|&&(term, _)| !exprs.is_invariant(term)).count();
+        if !subscripts.iter().all(|&subscript| exprs.affine(subscript).is_some_and(|affine| indices(affine) <= 1)) {
+            let reason = format!("cannot tell which elements of `{}` this writes", self.region.arrays[array].name);
+            return Err(Refusal::new(syntax.span(), reason, "index each axis with one loop variable plus a constant"));
+        }
+        let subscripts = Vec::from_iter(subscripts.iter().map(|&subscript| exprs.subscript(subscript)));
+        let guard = self.guard();
+        let value = if self.region.exprs.truth(guard) == Some(true) {
+            value
+        } else {
+            let old = self.current(array, &subscripts);
+            self.region.exprs.select(guard, value, old)
+        };
+        self.block.body.stores.retain(|store| (store.array, &store.subscripts) != (array, &subscripts));
+        self.block.body.stores.push(Store { array, subscripts, value });
+        Ok(())
+    }
+
+    /// A new array of no axes that holds `value`.
+    pub(super) fn cell(&mut self, name: &str, value: Expr) -> ArrayId {
+        let ty = self.region.exprs.ty(value);
+        let array =
+            self.region.arrays.push(Array { name: name.to_string(), ty, shape: Vec::new(), role: Role::TEMPORARY });
+        if self.region.exprs.is_invariant(value) {
+            self.steps.push(Step::Declare(array, value));
+        } else {
+            self.steps.push(Step::Declare(array, self.region.exprs.intern(Node::Zero, ty)));
+            self.block.body.stores.push(Store { array, subscripts: Vec::new(), value });
+        }
+        array
+    }
+}

@@ -1,0 +1,89 @@
+//! Lifts statements into the IR, by running them on symbols. This and `host` are the only code that reads `syn` trees.
+//!
+//! Closures are inlined, tuples taken apart and short loops unrolled on the way. An `if` becomes a guard on what is
+//! stored. Whatever is not understood gives a [`Refusal`], and nothing else happens.
+
+mod arrays;
+mod block;
+mod calls;
+mod context;
+mod expressions;
+mod links;
+mod loops;
+mod mentions;
+mod operators;
+mod place;
+mod scope;
+mod settle;
+mod statements;
+mod value;
+
+pub use context::Context;
+pub use links::{Constructor, Links, OuterArray, Output, Source, Target};
+pub use mentions::Mentions;
+pub use operators::is_assignment;
+pub use place::Place;
+
+use crate::ir::{Mismatch, Region, Step};
+use crate::refusal::Refusal;
+
+/// Expressions nested deeper than this run as written, so that the macro cannot overflow its stack.
+const DEEPEST: usize = 200;
+/// Inlining closures and unrolling loops stop at this many expressions in one statement.
+const LONGEST: usize = 100_000;
+
+type Lift<T> = Result<T, Refusal>;
+
+/// A region under construction.
+pub struct Lifter<'a> {
+    context: &'a Context,
+    region: Region,
+    links: Links,
+    names: scope::Names<'a>,
+    block: block::Block,
+    /// The steps of the loop that is being lifted.
+    steps: Vec<Step>,
+    /// The region's own steps, each with the number of its statement.
+    lifted: Vec<(usize, Step)>,
+    statement: usize,
+    depth: usize,
+    visited: usize,
+}
+
+pub struct Lifted {
+    pub region: Region,
+    pub links: Links,
+    /// For each step of the region's body, the statement that it came from.
+    pub statements: Vec<usize>,
+}
+
+impl<'a> Lifter<'a> {
+    pub fn new(context: &'a Context) -> Self {
+        let mut region = Region::default();
+        let block = block::Block::new(&mut region.exprs);
+        let (links, names, steps, lifted) = Default::default();
+        Self { context, region, links, names, block, steps, lifted, statement: 0, depth: 0, visited: 0 }
+    }
+
+    /// Adds statement `number`, and says whether it loops over arrays. After a refusal the lifter is of no more use.
+    pub fn lift(&mut self, number: usize, statement: &'a syn::Stmt) -> Lift<bool> {
+        (self.statement, self.visited) = (number, 0);
+        let value = self.statement(statement)?;
+        if !value.is_unit() {
+            return Err(unsupported(statement, "it gives the value of a block"));
+        }
+        self.end_block();
+        let loops = Step::all(&self.steps).iter().any(|step| matches!(step, Step::Loop(..)));
+        self.lifted.extend(self.steps.drain(..).map(|step| (number, step)));
+        Ok(loops)
+    }
+}
+
+fn unsupported(syntax: &impl syn::spanned::Spanned, reason: impl Into<String>) -> Refusal {
+    Refusal::new(syntax.span(), reason, "move that out of the loop")
+}
+
+/// Either the user has a type error, which rustc will report, or a value is not the primitive that it looks like.
+fn mismatch<T>(result: Result<T, Mismatch>, syntax: &impl syn::spanned::Spanned) -> Lift<T> {
+    result.map_err(|Mismatch| unsupported(syntax, "this is not arithmetic on primitive numbers"))
+}

@@ -1,0 +1,142 @@
+//! Statements, branches and assignments.
+
+use super::mentions::root_variable;
+use super::place::bare;
+use super::value::Value;
+use super::{Lift, Lifter, Place, unsupported};
+use crate::ir::{Kind, Node};
+
+impl<'a> Lifter<'a> {
+    pub(super) fn statement(&mut self, statement: &'a syn::Stmt) -> Lift<Value<'a>> {
+        match statement {
+            syn::Stmt::Local(local) => self.local(local).map(|()| Value::UNIT),
+            syn::Stmt::Expr(expr, None) => self.eval(expr),
+            syn::Stmt::Expr(expr, Some(_)) => {
+                Ok(if let Value::Never = self.eval(expr)? { Value::Never } else { Value::UNIT })
+            }
+            syn::Stmt::Macro(call) => Err(super::calls::unknown_macro(&call.mac)),
+            syn::Stmt::Item(item) => Err(unsupported(item, "it declares an item")),
+        }
+    }
+
+    pub(super) fn statements(&mut self, block: &'a syn::Block) -> Lift<Value<'a>> {
+        self.scoped(|lifter| {
+            let value = block.stmts.iter().try_fold(Value::UNIT, |_, statement| lifter.statement(statement))?;
+            lifter.copied(value, block)
+        })
+    }
+
+    fn local(&mut self, local: &'a syn::Local) -> Lift<()> {
+        let value = match &local.init {
+            Some(syn::LocalInit { diverge: Some(_), .. }) => {
+                return Err(unsupported(local, "it has a `let` with an `else`"));
+            }
+            Some(init) => match self.eval(&init.expr)? {
+                Value::Array(_) if Place::of(&init.expr).is_some() => {
+                    return Err(unsupported(local, "it moves an array"));
+                }
+                value => value,
+            },
+            None => {
+                let ty = self.region.exprs.types.fresh(Kind::Scalar);
+                Value::Scalar(self.region.exprs.intern(Node::Zero, ty))
+            }
+        };
+        self.bind(&local.pat, value)
+    }
+
+    pub(super) fn branch(&mut self, branch: &'a syn::ExprIf) -> Lift<Value<'a>> {
+        let condition = self.eval_as(&branch.cond, Kind::Exactly("bool"))?;
+        let then = self.guarded(condition, |lifter| lifter.statements(&branch.then_branch))?;
+        let otherwise = match &branch.else_branch {
+            None => Value::UNIT,
+            Some((_, otherwise)) => {
+                let opposite = self.region.exprs.not(condition);
+                self.guarded(opposite, |lifter| lifter.eval_copy(otherwise))?
+            }
+        };
+        self.zip(then, otherwise, &branch.if_token, &|lifter, a, b| lifter.region.exprs.select(condition, a, b))
+    }
+
+    pub(super) fn assign(&mut self, target: &'a syn::Expr, value: Value<'a>) -> Lift<()> {
+        match (bare(target), value) {
+            (syn::Expr::Infer(_), _) => Ok(()),
+            (syn::Expr::Tuple(targets), Value::Tuple(parts)) if targets.elems.len() == parts.len() => {
+                targets.elems.iter().zip(parts).try_for_each(|(target, part)| self.assign(target, part))
+            }
+            (_, value) => {
+                let destination = self.destination(target)?;
+                self.write(destination, value, target)
+            }
+        }
+    }
+
+    pub(super) fn write(&mut self, destination: Destination<'a>, value: Value<'a>, target: &syn::Expr) -> Lift<()> {
+        match destination {
+            Destination::Variable(variable, path) => self.assign_variable(variable, &path, value, target),
+            Destination::Other(Value::Element(array, subscripts)) => {
+                let value = self.scalar(value, target)?;
+                self.store(array, &subscripts, value, target)
+            }
+            Destination::Other(_) => Err(unsupported(target, "this cannot be assigned")),
+        }
+    }
+
+    pub(super) fn destination(&mut self, target: &'a syn::Expr) -> Lift<Destination<'a>> {
+        let local = root_variable(target).map(|name| self.names.find(name)).transpose()?.flatten();
+        if let Some(variable) = local
+            && let Some(path) = self.path_in(variable, target)?
+        {
+            return Ok(Destination::Variable(variable, path));
+        }
+        match self.eval(target)? {
+            Value::Outer(place) if local.is_none() && !self.context.ranks.contains_key(&place.name) => {
+                Ok(Destination::Variable(self.outer_variable(place)?, Vec::new()))
+            }
+            other => Ok(Destination::Other(other)),
+        }
+    }
+
+    /// The way to `target` through the tuples of a variable that holds scalars.
+    fn path_in(&mut self, variable: usize, target: &'a syn::Expr) -> Lift<Option<Vec<usize>>> {
+        let own = &self.names.variables[variable];
+        let (inner, number) = match (bare(target), &own.value) {
+            (syn::Expr::Path(_), Value::Outer(place)) => {
+                let is_array = |name: &String| self.context.ranks.contains_key(name);
+                return Ok((!is_array(&place.name) && !is_array(&own.name.to_string())).then(Vec::new));
+            }
+            (syn::Expr::Path(_), Value::Scalar(_) | Value::Element(..) | Value::Tuple(_)) => {
+                return Ok(Some(Vec::new()));
+            }
+            (syn::Expr::Field(syn::ExprField { base, member: syn::Member::Unnamed(number), .. }), Value::Tuple(_)) => {
+                (base, number.index as usize)
+            }
+            (syn::Expr::Index(index), Value::Tuple(_)) => (&index.expr, self.constant_index(&index.index)?),
+            _ => return Ok(None),
+        };
+        Ok(self.path_in(variable, inner)?.map(|path| [path, vec![number]].concat()))
+    }
+
+    /// What a destination holds now.
+    pub(super) fn contents(&mut self, destination: &Destination<'a>, target: &syn::Expr) -> Lift<Value<'a>> {
+        match destination {
+            Destination::Other(value) => Ok(value.clone()),
+            Destination::Variable(variable, path) => {
+                path.iter().try_fold(self.read(*variable), |value, &number| part(value, number, target))
+            }
+        }
+    }
+}
+
+pub enum Destination<'a> {
+    /// With the way through its tuples.
+    Variable(usize, Vec<usize>),
+    Other(Value<'a>),
+}
+
+pub fn part<'a>(value: Value<'a>, number: usize, syntax: &syn::Expr) -> Lift<Value<'a>> {
+    match value.dereferenced() {
+        Value::Tuple(mut parts) if number < parts.len() => Ok(parts.swap_remove(number)),
+        _ => Err(unsupported(syntax, "this part of a value is not known")),
+    }
+}

@@ -1,0 +1,154 @@
+//! What an expression evaluates to while it is being lifted.
+
+use std::rc::Rc;
+
+use syn::spanned::Spanned;
+
+use super::calls::Closure;
+use super::loops::Progression;
+use super::{Lift, Lifter, Place, mismatch, unsupported};
+use crate::ir::{Affine, ArrayId, Expr, Kind, Node};
+
+#[derive(Clone)]
+pub enum Value<'a> {
+    Scalar(Expr),
+    /// Also a fixed array, a shape, or `()`.
+    Tuple(Vec<Value<'a>>),
+    /// Something from outside the region. Its use will tell whether it is a scalar or an array.
+    Outer(Place),
+    /// An array that the region creates.
+    Array(ArrayId),
+    View(View),
+    /// The place of an element. A variable that a loop assigns is kept as the element of an array of no axes.
+    Element(ArrayId, Vec<Expr>),
+    Reference(Box<Value<'a>>),
+    Closure(Rc<Closure<'a>>),
+    Range(Progression),
+    /// The value of `continue` and `break`.
+    Never,
+}
+
+#[derive(Clone)]
+pub struct View {
+    pub array: ArrayId,
+    pub shape: Vec<Affine>,
+    /// One for each axis of the array.
+    pub subscripts: Vec<Subscript>,
+}
+
+/// `offset + step * index[axis]`.
+#[derive(Clone)]
+pub struct Subscript {
+    pub offset: Affine,
+    pub along: Option<(usize, i64)>,
+}
+
+impl Value<'_> {
+    pub const UNIT: Self = Self::Tuple(Vec::new());
+
+    pub fn is_unit(&self) -> bool {
+        matches!(self, Self::Tuple(parts) if parts.is_empty())
+    }
+
+    /// As a method call or an index would see it.
+    pub fn dereferenced(mut self) -> Self {
+        while let Self::Reference(inner) = self {
+            self = *inner;
+        }
+        self
+    }
+}
+
+impl<'a> Lifter<'a> {
+    pub(super) fn scalar(&mut self, value: Value<'a>, syntax: &impl Spanned) -> Lift<Expr> {
+        match value.dereferenced() {
+            Value::Scalar(expr) => Ok(expr),
+            Value::Element(array, subscripts) => Ok(self.load(array, &subscripts)),
+            Value::Outer(place) => match self.names.assigned_outer(&place) {
+                Some(variable) => {
+                    let value = self.read(variable);
+                    self.scalar(value, syntax)
+                }
+                None => Ok(self.input(place)),
+            },
+            _ => Err(unsupported(syntax, "this is not a number or `bool`")),
+        }
+    }
+
+    pub(super) fn input(&mut self, place: Place) -> Expr {
+        let known = self.links.inputs.iter().find(|(_, (own, _))| own.is(&place)).map(|(input, &(_, ty))| (input, ty));
+        let (input, ty) = known.unwrap_or_else(|| {
+            let ty = self.region.exprs.types.fresh(self.hinted_kind(&place));
+            (self.links.inputs.push((place, ty)), ty)
+        });
+        self.region.exprs.intern(Node::Input(input), ty)
+    }
+
+    pub(super) fn hinted_kind(&self, place: &Place) -> Kind {
+        self.context.elements.get(&place.name).copied().unwrap_or(Kind::Scalar)
+    }
+
+    /// The value as it is now, so that later stores and assignments leave it alone.
+    pub(super) fn copied(&mut self, value: Value<'a>, syntax: &impl Spanned) -> Lift<Value<'a>> {
+        let changes = |place: &Place| {
+            self.context.assigned.contains(&place.name) && !self.context.ranks.contains_key(&place.name)
+        };
+        match value {
+            Value::Tuple(parts) => {
+                parts.into_iter().map(|part| self.copied(part, syntax)).collect::<Lift<_>>().map(Value::Tuple)
+            }
+            Value::Element(..) => self.scalar(value, syntax).map(Value::Scalar),
+            Value::Outer(ref place) if changes(place) => self.scalar(value, syntax).map(Value::Scalar),
+            other => Ok(other),
+        }
+    }
+
+    /// Joins two values of one type, scalar by scalar.
+    pub(super) fn zip(
+        &mut self,
+        a: Value<'a>,
+        b: Value<'a>,
+        syntax: &impl Spanned,
+        join: &impl Fn(&mut Self, Expr, Expr) -> Expr,
+    ) -> Lift<Value<'a>> {
+        match (a, b) {
+            (Value::Never, other) | (other, Value::Never) => Ok(other),
+            (Value::Tuple(a), Value::Tuple(b)) if a.len() == b.len() => {
+                a.into_iter().zip(b).map(|(a, b)| self.zip(a, b, syntax, join)).collect::<Lift<_>>().map(Value::Tuple)
+            }
+            (Value::Reference(_), _) | (_, Value::Reference(_)) => {
+                Err(unsupported(syntax, "it chooses between references"))
+            }
+            (a, b) => {
+                let (a, b) = (self.scalar(a, syntax)?, self.scalar(b, syntax)?);
+                self.same_type(a, b, syntax)?;
+                Ok(Value::Scalar(join(self, a, b)))
+            }
+        }
+    }
+
+    pub(super) fn same_type(&mut self, a: Expr, b: Expr, syntax: &impl Spanned) -> Lift<()> {
+        let exprs = &mut self.region.exprs;
+        let (a, b) = (exprs.ty(a), exprs.ty(b));
+        mismatch(exprs.types.unify(a, b), syntax)
+    }
+
+    pub(super) fn of_kind(&mut self, expr: Expr, kind: Kind, syntax: &impl Spanned) -> Lift<Expr> {
+        let ty = self.region.exprs.ty(expr);
+        mismatch(self.region.exprs.types.require(ty, kind), syntax).map(|()| expr)
+    }
+
+    /// An integer that is the same throughout the region.
+    pub(super) fn fixed(&mut self, expr: Expr, syntax: &impl Spanned) -> Lift<Affine> {
+        self.of_kind(expr, Kind::Integer, syntax)?;
+        let exprs = &self.region.exprs;
+        exprs.affine(expr).filter(|affine| exprs.is_fixed(affine)).ok_or_else(|| {
+            let reason = "a bound or size depends on data, or on the index of an outer loop";
+            crate::refusal::Refusal::new(
+                syntax.span(),
+                reason,
+                "loop over a fixed range, and test the index in an `if`",
+            )
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! A region borrows all its leaves at once. So it must end where a view's borrow ends and its owner is used again.
+//!
+//! ```text
+//! let old = a.view();
+//! for .. { b[i] = old[i] }
+//! for .. { a[i] = 0.0 }        starts a new region
+//! ```
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use syn::visit::{self, Visit};
+
+use crate::frontend::Mentions;
+
+/// For each variable that may hold a borrow, the variables that it may borrow from.
+#[derive(Default)]
+pub struct Borrows(FxHashMap<String, FxHashSet<String>>);
+
+impl Borrows {
+    pub fn new(body: &syn::Block) -> Self {
+        let mut borrows = Self::default();
+        borrows.visit_block(body);
+        borrows
+    }
+
+    /// How many of the statements, which mention these names, can share a region. The first always can.
+    pub fn safe_length(&self, statements: &[syn::Stmt], names: &[FxHashSet<String>]) -> usize {
+        let (mut declared, mut borrowers) = (FxHashSet::default(), Vec::new());
+        for (number, (statement, names)) in statements.iter().zip(names).enumerate() {
+            // A borrower that is used again here or later is still alive, so its owner is not touched in a way that clashes.
+            let has_ended = |borrower: &String| !names.contains(borrower);
+            let clashes = |borrower: &&String| has_ended(borrower) && !self.0[*borrower].is_disjoint(names);
+            if borrowers.iter().any(clashes) {
+                return number;
+            }
+            borrowers.extend(names.iter().filter(|name| self.0.contains_key(*name) && !declared.contains(*name)));
+            if let syn::Stmt::Local(local) = statement {
+                declared.extend(Mentions::in_pattern(&local.pat).bound);
+            }
+        }
+        statements.len()
+    }
+
+    fn note(&mut self, borrowers: Vec<String>, value: &syn::Expr) {
+        if !may_borrow(value) {
+            return;
+        }
+        let mut owners = Mentions::in_expr(value).names;
+        owners.extend(owners.clone().iter().filter_map(|owner| self.0.get(owner)).flatten().cloned());
+        for borrower in borrowers {
+            self.0
+                .entry(borrower.clone())
+                .or_default()
+                .extend(owners.iter().filter(|&owner| *owner != borrower).cloned());
+        }
+    }
+}
+
+/// `false` for expressions that plainly give a number, a shape or an array of their own.
+fn may_borrow(value: &syn::Expr) -> bool {
+    let owning =
+        ["dim", "raw_dim", "len", "nrows", "ncols", "len_of", "to_owned", "to_vec", "mapv", "sum", "min", "max"];
+    match value {
+        syn::Expr::MethodCall(call) => {
+            !owning.iter().any(|name| call.method == name) && crate::ir::Op::method(&call.method.to_string()).is_none()
+        }
+        syn::Expr::Call(call) => {
+            let name = quote::ToTokens::to_token_stream(&call.func).to_string();
+            !["zeros", "ones", "from_elem", "from_shape_fn"].iter().any(|constructor| name.ends_with(constructor))
+        }
+        syn::Expr::Paren(inner) => may_borrow(&inner.expr),
+        syn::Expr::Tuple(tuple) => tuple.elems.iter().any(may_borrow),
+        syn::Expr::Macro(call) => !call.mac.path.is_ident("vec"),
+        syn::Expr::Lit(_) | syn::Expr::Binary(_) | syn::Expr::Cast(_) | syn::Expr::Index(_) | syn::Expr::Range(_) => {
+            false
+        }
+        _ => true,
+    }
+}
+
+impl Visit<'_> for Borrows {
+    fn visit_local(&mut self, local: &syn::Local) {
+        visit::visit_local(self, local);
+        if let Some(init) = &local.init {
+            self.note(Mentions::in_pattern(&local.pat).bound, &init.expr);
+        }
+    }
+
+    fn visit_expr(&mut self, expr: &syn::Expr) {
+        match expr {
+            syn::Expr::Let(syn::ExprLet { pat, expr: value, .. })
+            | syn::Expr::ForLoop(syn::ExprForLoop { pat, expr: value, .. }) => {
+                self.note(Mentions::in_pattern(pat).bound, value);
+            }
+            syn::Expr::Match(matched) => {
+                matched.arms.iter().for_each(|arm| self.note(Mentions::in_pattern(&arm.pat).bound, &matched.expr))
+            }
+            syn::Expr::Assign(assign) if !matches!(*assign.left, syn::Expr::Index(_)) => {
+                self.note(Vec::from_iter(Mentions::in_expr(&assign.left).names), &assign.right);
+            }
+            _ => {}
+        }
+        visit::visit_expr(self, expr);
+    }
+}

@@ -1,0 +1,136 @@
+//! Walks the code that runs as written, and replaces each run of statements that foehn understands by a region.
+
+mod borrows;
+mod named;
+mod nesting;
+mod regions;
+mod warnings;
+
+pub use nesting::check_nesting;
+use regions::Part;
+use syn::visit::Visit;
+use syn::visit_mut::{self, VisitMut};
+
+use crate::emit;
+use crate::frontend::{Context, Mentions};
+use crate::refusal::Refusal;
+
+pub fn compile(signature: &syn::Signature, body: &mut syn::Block, strict: bool) {
+    let mut host = Host::new(signature, body, strict);
+    host.visit_block_mut(body);
+}
+
+pub struct Host {
+    context: Context,
+    borrows: borrows::Borrows,
+    named: named::NameArrays,
+    strict: bool,
+    /// Inside a loop over space that runs as written. A region there starts once for each index, so it must be a plane.
+    in_serial_loop: bool,
+    /// Inside a loop that gets a warning of its own, or is meant to be serial.
+    quiet: bool,
+    regions: usize,
+}
+
+impl Host {
+    pub fn new(signature: &syn::Signature, body: &syn::Block, strict: bool) -> Self {
+        let (context, named) = (Context::new(signature, body), named::NameArrays::new(body));
+        Self {
+            context,
+            borrows: borrows::Borrows::new(body),
+            named,
+            strict,
+            in_serial_loop: false,
+            quiet: false,
+            regions: 0,
+        }
+    }
+
+    /// Looks for regions within a statement. Gives a warning if it works on arrays and has none.
+    fn as_written(&mut self, statement: &mut syn::Stmt, refusal: Option<Refusal>) -> Option<syn::Stmt> {
+        let work = warnings::ArrayWork::of(statement);
+        let before = (self.in_serial_loop, self.quiet, self.regions);
+        self.in_serial_loop |= work.is_loop_over_space;
+        self.quiet |= work.span.is_some() || work.is_meant;
+        self.visit_stmt_mut(statement);
+        let found = self.regions > before.2;
+        (self.in_serial_loop, self.quiet) = (before.0, before.1);
+        let warns = !found && !self.quiet && !work.is_meant;
+        work.span
+            .zip(refusal)
+            .filter(|_| warns)
+            .map(|(span, refusal)| warnings::serial(span, &refusal, work.is_loop_over_space, self.strict))
+    }
+
+    fn scoped(&mut self, names: &[String], work: impl FnOnce(&mut Self)) {
+        Context::scoped(
+            self,
+            |host| &mut host.context,
+            |host| {
+                host.context.rebind(names);
+                work(host);
+            },
+        );
+    }
+}
+
+impl VisitMut for Host {
+    fn visit_block_mut(&mut self, block: &mut syn::Block) {
+        // An item is in scope throughout its block, and may hide a name that a closure from outside uses.
+        let items = block.stmts.iter().any(|statement| matches!(statement, syn::Stmt::Item(_)));
+        self.scoped(&[], |host| {
+            if items {
+                host.context.forget_closures();
+            }
+            let mut divider = regions::Divider::new(&block.stmts);
+            let mut out = Vec::new();
+            while let Some((range, part)) = divider.next(&block.stmts, host) {
+                let statements = &mut block.stmts[range];
+                let passed = statements
+                    .iter()
+                    .filter(|statement| !matches!(statement, syn::Stmt::Expr(..)))
+                    .cloned()
+                    .collect::<Vec<_>>();
+                match part {
+                    Part::Region(lifted, span) => {
+                        host.regions += 1;
+                        let tokens = emit::call(*lifted, statements, span, host.strict, |statement| {
+                            host.named.clone().visit_stmt_mut(statement)
+                        });
+                        out.push(syn::Stmt::Expr(syn::Expr::Verbatim(tokens), None));
+                    }
+                    Part::AsWritten(refusal) => {
+                        out.extend(host.as_written(&mut statements[0], refusal));
+                        out.push(std::mem::replace(&mut statements[0], syn::Stmt::Expr(syn::Expr::PLACEHOLDER, None)));
+                    }
+                }
+                passed.iter().for_each(|statement| host.context.pass(statement));
+            }
+            block.stmts = out;
+        });
+    }
+
+    fn visit_expr_mut(&mut self, expr: &mut syn::Expr) {
+        let bound = match &*expr {
+            syn::Expr::ForLoop(for_loop) => Mentions::in_pattern(&for_loop.pat).bound,
+            syn::Expr::If(syn::ExprIf { cond, .. }) | syn::Expr::While(syn::ExprWhile { cond, .. }) => {
+                Mentions::in_expr(cond).bound
+            }
+            syn::Expr::Match(matched) => {
+                Mentions::of(|mentions| matched.arms.iter().for_each(|arm| mentions.visit_pat(&arm.pat))).bound
+            }
+            syn::Expr::Closure(closure) => {
+                Mentions::of(|mentions| closure.inputs.iter().for_each(|input| mentions.visit_pat(input))).bound
+            }
+            syn::Expr::Const(_) | syn::Expr::Repeat(_) => return,
+            _ => return self.named.clone().rewrite(expr, &mut |part| visit_mut::visit_expr_mut(self, part)),
+        };
+        self.scoped(&bound, |host| visit_mut::visit_expr_mut(host, expr));
+    }
+
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+
+    fn visit_type_mut(&mut self, _: &mut syn::Type) {}
+
+    fn visit_generic_argument_mut(&mut self, _: &mut syn::GenericArgument) {}
+}

@@ -1,0 +1,34 @@
+//! Parsing recurses, so a function that nests too deeply is turned down before it is parsed.
+
+use proc_macro2::{TokenStream, TokenTree};
+
+/// Each bracket counts for one level, and so does each operator in a chain without a `,` or `;`.
+const DEEPEST: usize = 1000;
+const PER_BRACKET: usize = 8;
+
+pub fn check_nesting(tokens: &TokenStream) -> syn::Result<()> {
+    let mut pending = vec![(tokens.clone(), 0)];
+    while let Some((tokens, outer)) = pending.pop() {
+        let mut depth = outer;
+        for token in tokens {
+            match &token {
+                TokenTree::Punct(punct) if matches!(punct.as_char(), ',' | ';') => depth = outer,
+                TokenTree::Punct(punct) if punct.as_char() != ':' && punct.spacing() == proc_macro2::Spacing::Alone => {
+                    depth += 1
+                }
+                TokenTree::Ident(word) if word == "for" => depth = outer,
+                TokenTree::Group(group) => pending.push((group.stream(), depth + PER_BRACKET)),
+                _ => {}
+            }
+            if depth > DEEPEST {
+                let message = format!(
+                    "this nests too deeply for `#[program]` (over {DEEPEST} operators in a chain, or {} brackets); \
+                     store intermediate results in variables",
+                    DEEPEST / PER_BRACKET
+                );
+                return Err(syn::Error::new(token.span(), message));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,113 @@
+//! Divides a block into regions and statements that run as written.
+
+use std::ops::Range;
+
+use proc_macro2::Span;
+use rustc_hash::FxHashMap;
+
+use super::Host;
+use crate::frontend::{Lifted, Lifter, Mentions};
+use crate::ir::Step;
+use crate::refusal::Refusal;
+use crate::simplify::simplify;
+
+pub enum Part {
+    /// With the span of its first loop.
+    Region(Box<Lifted>, Span),
+    AsWritten(Option<Refusal>),
+}
+
+pub struct Divider {
+    next: usize,
+    /// The statements that are known to run as written.
+    refused: FxHashMap<usize, Option<Refusal>>,
+    names: Vec<rustc_hash::FxHashSet<String>>,
+    last_mentions: FxHashMap<String, usize>,
+}
+
+impl Divider {
+    pub fn new(statements: &[syn::Stmt]) -> Self {
+        let mut divider =
+            Self { next: 0, refused: FxHashMap::default(), names: Vec::new(), last_mentions: FxHashMap::default() };
+        for (number, statement) in statements.iter().enumerate() {
+            let mentions = Mentions::in_statement(statement);
+            if mentions.has_cfg {
+                let refusal = Refusal::new(
+                    syn::spanned::Spanned::span(statement),
+                    "it has a `#[cfg]`",
+                    "use `if cfg!(..)` on a constant outside it",
+                );
+                divider.refused.insert(number, Some(refusal));
+            }
+            divider.last_mentions.extend(mentions.names.iter().map(|name| (name.clone(), number)));
+            divider.names.push(mentions.names);
+        }
+        divider
+    }
+
+    /// Each failed attempt marks statements to run as written, so the attempts end.
+    pub fn next(&mut self, statements: &[syn::Stmt], host: &Host) -> Option<(Range<usize>, Part)> {
+        let start = self.next;
+        let mut end = statements.len();
+        while start < end {
+            if let Some(refusal) = self.refused.remove(&start) {
+                self.next += 1;
+                return Some((start..start + 1, Part::AsWritten(refusal)));
+            }
+            end = (start..end).find(|number| self.refused.contains_key(number)).unwrap_or(end);
+            end = start + host.borrows.safe_length(&statements[start..end], &self.names[start..end]);
+            match self.attempt(statements, start..end, host) {
+                Ok(part) => {
+                    self.next = end;
+                    return Some((start..end, part));
+                }
+                Err(shorter) => end = shorter.max(start + 1),
+            }
+        }
+        None
+    }
+
+    /// On failure, gives the end to try next.
+    fn attempt(&mut self, statements: &[syn::Stmt], range: Range<usize>, host: &Host) -> Result<Part, usize> {
+        let mut lifter = Lifter::new(&host.context);
+        let (mut first_loop, mut worthwhile) = (None, range.start);
+        let mut end = range.end;
+        for number in range.clone() {
+            match lifter.lift(number, &statements[number]) {
+                Ok(loops) if loops || first_loop.is_some() && matches!(statements[number], syn::Stmt::Expr(..)) => {
+                    first_loop = first_loop.or(Some(number));
+                    worthwhile = number + 1;
+                }
+                Ok(_) => {}
+                Err(refusal) => {
+                    self.refused.insert(number, Some(refusal));
+                    end = number;
+                    break;
+                }
+            }
+        }
+        self.refused.extend((worthwhile..end).map(|number| (number, None)));
+        let Some(first_loop) = first_loop.filter(|_| worthwhile == range.end) else { return Err(worthwhile) };
+
+        let is_live = |name: &str| self.last_mentions.get(name).is_some_and(|&last| last >= range.end);
+        let blamed = match lifter.finish(is_live) {
+            Err(blamed) => blamed,
+            Ok(mut lifted) => match simplify(&mut lifted.region) {
+                Err(refusals) => {
+                    refusals.into_iter().map(|(step, refusal)| (lifted.statements[step], refusal)).collect()
+                }
+                Ok(()) => {
+                    let axes =
+                        Step::maps(&lifted.region.body).into_iter().map(|map| lifted.region.maps[map].axes.len()).max();
+                    if !host.in_serial_loop || axes >= Some(2) {
+                        return Ok(Part::Region(lifted.into(), super::warnings::head(&statements[first_loop])));
+                    }
+                    self.refused.extend(range.clone().map(|number| (number, None)));
+                    Vec::new()
+                }
+            },
+        };
+        self.refused.extend(blamed.into_iter().map(|(number, refusal)| (number, Some(refusal))));
+        Err(range.end)
+    }
+}

@@ -1,0 +1,122 @@
+//! Says so when work on arrays stays serial.
+
+use proc_macro2::Span;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit::Visit;
+
+use crate::frontend::Mentions;
+use crate::refusal::Refusal;
+
+/// Methods that go over a whole array.
+const BULK: &str = "assign fill scaled_add mapv mapv_inplace mapv_into map_inplace zip_mut_with map_collect";
+/// Those that give an iterator over one.
+const ITERATORS: &str = "indexed_iter indexed_iter_mut outer_iter outer_iter_mut axis_iter axis_iter_mut lanes lanes_mut \
+                         rows rows_mut columns columns_mut iter_mut";
+
+/// What a statement does with arrays itself, as opposed to in the statements within it.
+#[derive(Default)]
+pub struct ArrayWork {
+    pub span: Option<Span>,
+    pub is_loop_over_space: bool,
+    /// It has the label `'serial`.
+    pub is_meant: bool,
+}
+
+impl ArrayWork {
+    pub fn of(statement: &syn::Stmt) -> Self {
+        let calls =
+            |mentions: &Mentions, methods: &str| methods.split_whitespace().any(|name| mentions.methods.contains(name));
+        let (label, is_over_space) = match statement {
+            syn::Stmt::Expr(syn::Expr::ForLoop(for_loop), _) => {
+                let bound = Mentions::in_pattern(&for_loop.pat).bound;
+                (
+                    &for_loop.label,
+                    calls(&Mentions::in_expr(&for_loop.expr), ITERATORS) || indexes_by(&for_loop.body, bound),
+                )
+            }
+            syn::Stmt::Expr(
+                syn::Expr::While(syn::ExprWhile { label, body, .. })
+                | syn::Expr::Loop(syn::ExprLoop { label, body, .. }),
+                _,
+            ) => {
+                let mentions = Mentions::of(|mentions| mentions.visit_block(body));
+                (
+                    label,
+                    mentions.loops.is_empty()
+                        && indexes_by(body, mentions.assigned_places().map(|place| place.name).collect()),
+                )
+            }
+            syn::Stmt::Expr(syn::Expr::If(_) | syn::Expr::Match(_) | syn::Expr::Block(_) | syn::Expr::Unsafe(_), _)
+            | syn::Stmt::Item(_) => {
+                return Self::default();
+            }
+            _ => {
+                let mentions = Mentions::in_statement(statement);
+                let is_bulk =
+                    calls(&mentions, BULK) || mentions.names.contains("Zip") || mentions.names.contains("azip");
+                return Self {
+                    span: (is_bulk && mentions.loops.is_empty()).then(|| head(statement)),
+                    ..Self::default()
+                };
+            }
+        };
+        let is_meant = label.as_ref().is_some_and(|label| label.name.ident == "serial");
+        Self { span: is_over_space.then(|| head(statement)), is_loop_over_space: is_over_space, is_meant }
+    }
+}
+
+/// Whether one of `names`, or a variable made from them, is in a subscript or a closure's arguments.
+fn indexes_by(body: &syn::Block, names: Vec<String>) -> bool {
+    struct Finder(Vec<String>, bool);
+    impl Finder {
+        fn is_in(&self, expr: &syn::Expr) -> bool {
+            let mentioned = Mentions::in_expr(expr).names;
+            self.0.iter().any(|name| mentioned.contains(name))
+        }
+    }
+    impl Visit<'_> for Finder {
+        fn visit_local(&mut self, local: &syn::Local) {
+            syn::visit::visit_local(self, local);
+            if local.init.as_ref().is_some_and(|init| self.is_in(&init.expr)) {
+                self.0.extend(Mentions::in_pattern(&local.pat).bound);
+            }
+        }
+
+        fn visit_expr_index(&mut self, index: &syn::ExprIndex) {
+            self.1 = self.1 || self.is_in(&index.index);
+            self.visit_expr(&index.expr);
+        }
+    }
+    let mut finder = Finder(names, false);
+    finder.visit_block(body);
+    finder.1
+}
+
+/// The token to point at.
+pub fn head(statement: &syn::Stmt) -> Span {
+    match statement {
+        syn::Stmt::Expr(syn::Expr::ForLoop(for_loop), _) => for_loop.for_token.span,
+        syn::Stmt::Expr(syn::Expr::MethodCall(call), _) => call.method.span(),
+        other => other.span(),
+    }
+}
+
+/// Stable Rust has no warnings from macros, but it has deprecation notes.
+pub fn serial(span: Span, refusal: &Refusal, is_loop: bool, strict: bool) -> syn::Stmt {
+    let Refusal { span: cause, reason, way_out } = refusal;
+    let (line, own_line) = (cause.start().line, span.start().line);
+    let place = if line > own_line { format!(" (line {line})") } else { String::new() };
+    let message = if is_loop {
+        format!("this loop stays serial: {reason}{place}; {way_out}, or label the loop `'serial:`")
+    } else {
+        format!("this statement stays serial: {reason}{place}; write it as a loop over indices")
+    };
+    let name = quote_spanned!(span=> serial_code);
+    let tokens = if strict {
+        quote_spanned!(span=> ::core::compile_error!(#message);)
+    } else {
+        quote!({ #[deprecated(note = #message)] struct serial_code {} let _ = #name {}; })
+    };
+    syn::Stmt::Expr(syn::Expr::Verbatim(tokens), None)
+}

@@ -1,0 +1,310 @@
+//! The IR of a region: a run of statements that foehn understands completely.
+//!
+//! Structured control flow holds maps, and each map computes stores from a shared graph of scalar values. Everything is
+//! named by a typed id. The [`Dataflow`] graph says which step moves which part of which array.
+
+mod affine;
+mod dataflow;
+mod expr;
+mod fold;
+mod ids;
+mod op;
+mod print;
+mod types;
+mod validate;
+
+pub use affine::Affine;
+pub use dataflow::{Dataflow, Position};
+pub use expr::{Exprs, Node};
+pub use ids::{ArrayId, Expr, Id, InputId, LoopId, MapId, Table, Ty};
+pub use op::Op;
+use proc_macro2::Span;
+pub use types::{Kind, Mismatch, Types};
+
+/// The most axes that an array or a map can have.
+pub const DIMS: usize = 4;
+
+#[derive(Clone, Default)]
+pub struct Region {
+    pub exprs: Exprs,
+    pub arrays: Table<ArrayId, Array>,
+    pub maps: Table<MapId, Map>,
+    pub body: Vec<Step>,
+    /// Unless all hold, the region runs as written.
+    pub requirements: Vec<Requirement>,
+    /// Invariants that the code after the region needs.
+    pub results: Vec<Expr>,
+}
+
+#[derive(Clone)]
+pub struct Array {
+    pub name: String,
+    pub ty: Ty,
+    pub shape: Vec<Affine>,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// It existed before the region.
+    Outer,
+    /// The region creates it for the code that follows.
+    Result,
+    /// Its leading `added` axes give each iteration of as many loops a copy of its own.
+    Temporary { added: usize, first_reads: FirstReads },
+}
+
+/// What the runtime must find to be true of the elements that are read before they are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FirstReads {
+    Any,
+    NeverWritten,
+    None,
+}
+
+impl Role {
+    pub const TEMPORARY: Self = Self::Temporary { added: 0, first_reads: FirstReads::Any };
+
+    pub fn is_temporary(self) -> bool {
+        matches!(self, Self::Temporary { .. })
+    }
+}
+
+#[derive(Clone)]
+pub enum Step {
+    Map(MapId),
+    /// The array starts anew, with an invariant value everywhere.
+    Declare(ArrayId, Expr),
+    Swap(ArrayId, ArrayId),
+    /// A time loop, or an `if` when the count is zero or one.
+    Repeat(Affine, Vec<Step>),
+    /// Simplifying leaves none of these.
+    Loop(Axis, Vec<Step>),
+}
+
+#[derive(Clone)]
+pub struct Axis {
+    /// A `Node::Index`.
+    pub index: Expr,
+    pub lo: Affine,
+    pub hi: Affine,
+    pub descending: bool,
+    pub span: Span,
+}
+
+impl Axis {
+    pub fn extent(&self) -> Affine {
+        &self.hi - &self.lo
+    }
+}
+
+/// A perfect loop nest around one block. At each point all loads come first, and then the stores in order.
+#[derive(Clone, Default)]
+pub struct Map {
+    /// The outermost first. The front end leaves them empty.
+    pub axes: Vec<Axis>,
+    pub stores: Vec<Store>,
+    pub checks: Vec<Check>,
+}
+
+#[derive(Clone)]
+pub struct Store {
+    pub array: ArrayId,
+    pub subscripts: Vec<Expr>,
+    pub value: Expr,
+}
+
+/// Something that panics in the user's code if it goes wrong while `guard` holds.
+#[derive(Clone)]
+pub struct Check {
+    pub guard: Expr,
+    pub of: Checked,
+    pub operands: Vec<Expr>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Checked {
+    /// With the type of its result. A cast never panics, but is taken not to wrap where it is part of an index.
+    Op(Op, Ty),
+    /// The operands are the subscripts, and then the extents of the array or view.
+    Subscripts(ArrayId),
+}
+
+/// `claim` must hold if `when` does. Both are invariant.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Requirement {
+    pub when: Expr,
+    pub claim: Claim,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Claim {
+    NotNegative(Affine),
+    Fits(Affine, Ty),
+    /// The operation cannot panic on these operands.
+    Safe(Op, Vec<Expr>),
+    True(Expr),
+}
+
+/// A load or a store.
+#[derive(Clone, PartialEq)]
+pub struct Access {
+    pub array: ArrayId,
+    pub subscripts: Vec<Expr>,
+    pub writes: bool,
+}
+
+impl Map {
+    pub fn roots(&self) -> impl Iterator<Item = Expr> {
+        let stores = self.stores.iter().flat_map(|store| store.subscripts.iter().chain([&store.value]));
+        stores.chain(self.checks.iter().flat_map(|check| check.operands.iter().chain([&check.guard]))).copied()
+    }
+
+    pub fn roots_mut(&mut self) -> Vec<&mut Expr> {
+        let stores = self.stores.iter_mut().flat_map(|store| store.subscripts.iter_mut().chain([&mut store.value]));
+        stores
+            .chain(self.checks.iter_mut().flat_map(|check| check.operands.iter_mut().chain([&mut check.guard])))
+            .collect()
+    }
+
+    /// See [`Exprs::rewrite`]. Also drops the stores and checks that have come to do nothing.
+    pub fn rewrite(&mut self, exprs: &mut Exprs, rule: impl FnMut(&mut Exprs, Expr) -> Expr) {
+        exprs.rewrite(self.roots_mut(), rule);
+        for subscript in self.stores.iter_mut().flat_map(|store| &mut store.subscripts) {
+            *subscript = exprs.subscript(*subscript);
+        }
+        let mut written = Vec::new();
+        self.stores.retain(|store| {
+            let unchanged = matches!(&exprs[store.value], Node::Load { array, subscripts, .. }
+                if (*array, subscripts) == (store.array, &store.subscripts));
+            // After another store to the array, putting the old value back may undo that one.
+            let needed = !unchanged || written.contains(&store.array);
+            written.extend(needed.then_some(store.array));
+            needed
+        });
+        self.checks.retain(|check| exprs.truth(check.guard) != Some(false));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.stores.is_empty() && self.checks.is_empty()
+    }
+
+    /// The stores, and then the loads.
+    pub fn accesses(&self, exprs: &Exprs) -> Vec<Access> {
+        let stores = self.stores.iter().map(|store| Access {
+            array: store.array,
+            subscripts: store.subscripts.clone(),
+            writes: true,
+        });
+        let values = exprs.reachable_through(self.roots(), |expr| exprs.epoch(expr).is_some());
+        let loads = values.into_iter().filter_map(|expr| match &exprs[expr] {
+            Node::Load { array, subscripts, .. } => {
+                Some(Access { array: *array, subscripts: subscripts.clone(), writes: false })
+            }
+            _ => None,
+        });
+        stores.chain(loads).collect()
+    }
+
+    /// Roughly the vector instructions per point.
+    pub fn cost(&self, exprs: &Exprs) -> usize {
+        let varies = |expr: Expr| !exprs.is_invariant(expr);
+        let of_node = |expr: Expr| match &exprs[expr] {
+            Node::Load { .. } => 1,
+            Node::Apply(op, _) if varies(expr) => op.cost(),
+            _ => 0,
+        };
+        exprs.reachable_through(self.roots(), varies).into_iter().map(of_node).sum::<usize>() + 2 * self.stores.len()
+    }
+}
+
+impl Step {
+    pub fn only_if(exprs: &mut Exprs, condition: Expr, body: Vec<Self>) -> Self {
+        let ty = exprs.types.exactly("usize");
+        Self::Repeat(Affine::of(exprs.apply(Op::Cast, &[condition], ty)), body)
+    }
+
+    pub fn body(&self) -> &[Step] {
+        match self {
+            Self::Repeat(_, body) | Self::Loop(_, body) => body,
+            _ => &[],
+        }
+    }
+
+    /// The steps and all within them, in order.
+    pub fn all(steps: &[Step]) -> Vec<&Step> {
+        steps.iter().flat_map(|step| std::iter::once(step).chain(Self::all(step.body()))).collect()
+    }
+
+    pub fn maps(steps: &[Step]) -> Vec<MapId> {
+        Self::all(steps)
+            .into_iter()
+            .filter_map(|step| if let Self::Map(map) = step { Some(*map) } else { None })
+            .collect()
+    }
+
+    /// Replaces each step that has no body by any number of others, and drops the loops that this leaves empty.
+    pub fn replace(steps: Vec<Step>, new: &mut impl FnMut(Step) -> Vec<Step>) -> Vec<Step> {
+        let replace = |mut step: Step| match &mut step {
+            Self::Repeat(_, body) | Self::Loop(_, body) => {
+                *body = Self::replace(std::mem::take(body), new);
+                if body.is_empty() { Vec::new() } else { vec![step] }
+            }
+            _ => new(step),
+        };
+        steps.into_iter().flat_map(replace).collect()
+    }
+}
+
+impl Region {
+    pub fn require(&mut self, when: Expr, claim: Claim) {
+        let trivial = match &claim {
+            Claim::NotNegative(value) => {
+                value.constant >= 0
+                    && value
+                        .terms
+                        .iter()
+                        .all(|&(term, factor)| factor > 0 && self.exprs.is(term, Kind::Exactly("usize")))
+            }
+            Claim::Fits(value, _) => value.as_constant().is_some_and(|value| (0..128).contains(&value)),
+            Claim::True(value) => self.exprs.truth(*value) == Some(true),
+            Claim::Safe(..) => false,
+        };
+        if !trivial && self.exprs.truth(when) != Some(false) {
+            self.requirements.push(Requirement { when, claim });
+        }
+    }
+
+    pub fn require_always(&mut self, claim: Claim) {
+        let always = self.exprs.bool(true);
+        self.require(always, claim);
+    }
+
+    /// The claim that `a` and `b` are equal, or that they are not.
+    pub fn equality(&mut self, a: &Affine, b: &Affine, equal: bool) -> Claim {
+        let (zero, gap) = (self.exprs.isize(0.into()), self.exprs.isize(a - b));
+        let same = self.exprs.compare(Op::Equal, gap, zero);
+        Claim::True(if equal { same } else { self.exprs.not(same) })
+    }
+
+    /// The arrays that swaps connect, the lowest standing for each group.
+    pub fn swap_groups(&self) -> Table<ArrayId, ArrayId> {
+        let mut groups = petgraph::unionfind::UnionFind::new(self.arrays.len());
+        for step in Step::all(&self.body) {
+            if let Step::Swap(a, b) = step {
+                groups.union(a.number(), b.number());
+            }
+        }
+        let (mut lowest, mut table) = (vec![None; self.arrays.len()], Table::default());
+        for array in self.arrays.ids() {
+            table.push(*lowest[groups.find(array.number())].get_or_insert(array));
+        }
+        table
+    }
+
+    pub fn swapped(&self) -> Vec<ArrayId> {
+        let pair = |step: &Step| if let Step::Swap(a, b) = *step { vec![a, b] } else { Vec::new() };
+        Step::all(&self.body).into_iter().flat_map(pair).collect()
+    }
+}

@@ -1,0 +1,116 @@
+//! The closed set of scalar operations. None of them panics: where the user's would, a separate `Check` does.
+
+use super::Kind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    Neg,
+    Shl,
+    Shr,
+    Not,
+    And,
+    Or,
+    Xor,
+    Less,
+    LessOrEqual,
+    Equal,
+    Cast,
+    Select,
+    /// One of [`METHODS`].
+    Method(&'static str),
+}
+
+/// The types of a method's arguments and result. The receiver's is called "same".
+pub struct Signature {
+    pub receiver: Kind,
+    pub arguments: &'static [Option<&'static str>],
+    pub result: Option<&'static str>,
+}
+
+const SAME: Option<&str> = None;
+
+const fn like(receiver: Kind, arguments: &'static [Option<&'static str>]) -> Signature {
+    Signature { receiver, arguments, result: SAME }
+}
+
+/// The runtime's scalar traits have a function `of_<name>` for each.
+pub const METHODS: &[(&str, Signature)] = &[
+    ("abs signum", like(Kind::Number, &[])),
+    ("min max div_euclid rem_euclid", like(Kind::Number, &[SAME])),
+    ("clamp", like(Kind::Number, &[SAME, SAME])),
+    ("saturating_add saturating_sub wrapping_add wrapping_sub wrapping_mul", like(Kind::Integer, &[SAME])),
+    ("pow", like(Kind::Integer, &[Some("u32")])),
+    ("sqrt cbrt recip floor ceil round round_ties_even trunc fract to_degrees to_radians", like(Kind::Float, &[])),
+    ("exp exp2 exp_m1 ln ln_1p log2 log10", like(Kind::Float, &[])),
+    ("sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh", like(Kind::Float, &[])),
+    ("log powf atan2 hypot copysign", like(Kind::Float, &[SAME])),
+    ("mul_add", like(Kind::Float, &[SAME, SAME])),
+    ("powi", like(Kind::Float, &[Some("i32")])),
+    (
+        "is_nan is_finite is_infinite is_sign_negative is_sign_positive",
+        Signature { receiver: Kind::Float, arguments: &[], result: Some("bool") },
+    ),
+];
+
+impl Op {
+    pub fn method(name: &str) -> Option<(Self, &'static Signature)> {
+        let find =
+            |(names, signature): &'static (&str, _)| Some((names.split(' ').find(|&own| own == name)?, signature));
+        METHODS.iter().find_map(find).map(|(name, signature)| (Self::Method(name), signature))
+    }
+
+    /// The runtime's name for the way in which the user's operation can panic.
+    pub fn risk(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Add => "Add",
+            Self::Sub => "Sub",
+            Self::Mul => "Mul",
+            Self::Div | Self::Method("div_euclid") => "Div",
+            Self::Rem | Self::Method("rem_euclid") => "Rem",
+            Self::Neg => "Neg",
+            Self::Shl | Self::Shr => "Shift",
+            Self::Method("abs") => "Abs",
+            Self::Method("pow") => "Pow",
+            Self::Method("clamp") => "Clamp",
+            _ => return None,
+        })
+    }
+
+    /// The operator, for those that have one.
+    pub fn symbol(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Add => "+",
+            Self::Sub | Self::Neg => "-",
+            Self::Mul => "*",
+            Self::Div => "/",
+            Self::Rem => "%",
+            Self::Shl => "<<",
+            Self::Shr => ">>",
+            Self::Not => "!",
+            Self::And => "&",
+            Self::Or => "|",
+            Self::Xor => "^",
+            Self::Less => "<",
+            Self::LessOrEqual => "<=",
+            Self::Equal => "==",
+            Self::Cast | Self::Select | Self::Method(_) => return None,
+        })
+    }
+
+    /// In units of one vector addition.
+    pub fn cost(self) -> usize {
+        match self {
+            Self::Div | Self::Method("sqrt" | "recip") => 10,
+            Self::Method("min" | "max" | "clamp" | "signum" | "powi" | "round" | "fract") => 3,
+            Self::Method("abs" | "copysign" | "mul_add" | "floor" | "ceil" | "trunc") => 1,
+            Self::Method(name) if name.starts_with("is_") || name.contains("ing_") => 1,
+            Self::Rem | Self::Method(_) => 100,
+            _ => 1,
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! The text form of a region, and its fingerprint.
+
+use std::fmt::{self, Display, Write};
+
+use rustc_hash::FxHashMap;
+
+use super::{Affine, Axis, Checked, Claim, Expr, FirstReads, Kind, Map, Node, Op, Region, Role, Step, Ty};
+
+/// An expression longer than this gets a line of its own, which also bounds the text of a deep one.
+const LONGEST_INLINE: usize = 100;
+
+impl Region {
+    /// A hash of the text form (64-bit FNV-1a), which is the same in every process and on every machine.
+    pub fn fingerprint(&self) -> u64 {
+        let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        format!("{self:#}").bytes().fold(0xcbf2_9ce4_8422_2325, step)
+    }
+}
+
+/// The alternate form adds the types of arrays, the requirements and the results.
+impl Display for Region {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let mut printer =
+            Printer { region: self, text: String::new(), depth: 0, names: FxHashMap::default(), lines: 0 };
+        if out.alternate() {
+            printer.preamble();
+        }
+        printer.steps(&self.body);
+        out.write_str(&printer.text)
+    }
+}
+
+struct Printer<'a> {
+    region: &'a Region,
+    text: String,
+    depth: usize,
+    names: FxHashMap<Expr, String>,
+    lines: usize,
+}
+
+impl Printer<'_> {
+    fn line(&mut self, line: impl Display) {
+        let _ = writeln!(self.text, "{:width$}{line}", "", width = 2 * self.depth);
+    }
+
+    fn indented(&mut self, header: String, body: impl FnOnce(&mut Self)) {
+        self.line(header);
+        self.depth += 1;
+        body(self);
+        self.depth -= 1;
+    }
+
+    fn preamble(&mut self) {
+        for (id, array) in self.region.arrays.iter() {
+            let shape = Vec::from_iter(array.shape.iter().map(|extent| self.affine(extent))).join(", ");
+            let role = match array.role {
+                Role::Outer => "outer",
+                Role::Result => "result",
+                Role::Temporary { .. } => "temporary",
+            };
+            self.line(format_args!("{role} {id} {}: [{}; {shape}]", array.name, self.ty(array.ty)));
+        }
+        for requirement in &self.region.requirements {
+            let claim = match &requirement.claim {
+                Claim::NotNegative(value) => format!("0 <= {}", self.affine(value)),
+                Claim::Fits(value, ty) => format!("{} fits {}", self.affine(value), self.ty(*ty)),
+                Claim::Safe(op, operands) => format!("safe {op:?}({})", self.list(operands)),
+                Claim::True(value) => self.expr(*value),
+            };
+            let when = self.expr(requirement.when);
+            self.line(format_args!("require {claim} when {when}"));
+        }
+        let results = self.list(&self.region.results);
+        self.line(format_args!("results ({results})"));
+    }
+
+    fn steps(&mut self, steps: &[Step]) {
+        for step in steps {
+            let name = |array| &self.region.arrays[array].name;
+            match step {
+                Step::Map(map) => self.map(&self.region.maps[*map]),
+                Step::Declare(array, value) => {
+                    let private = match self.region.arrays[*array].role {
+                        Role::Temporary { first_reads: FirstReads::NeverWritten, .. } => " (private)",
+                        Role::Temporary { first_reads: FirstReads::None, .. } => " (private, unread)",
+                        _ => "",
+                    };
+                    let (name, value) = (name(*array), self.expr(*value));
+                    self.line(format_args!("declare {name} = {value}{private}"));
+                }
+                Step::Swap(a, b) => self.line(format!("swap {}, {}", name(*a), name(*b))),
+                Step::Repeat(count, body) => {
+                    let header = format!("repeat {}", self.affine(count));
+                    self.indented(header, |printer| printer.steps(body));
+                }
+                Step::Loop(axis, body) => {
+                    let header = format!("for {}", self.axis(axis));
+                    self.indented(header, |printer| printer.steps(body));
+                }
+            }
+        }
+    }
+
+    fn axis(&mut self, axis: &Axis) -> String {
+        let way = if axis.descending { " down" } else { "" };
+        format!("{} in {}..{}{way}", self.expr(axis.index), self.affine(&axis.lo), self.affine(&axis.hi))
+    }
+
+    fn map(&mut self, map: &Map) {
+        let axes = Vec::from_iter(map.axes.iter().map(|axis| self.axis(axis))).join(", ");
+        self.names.retain(|&expr, _| self.region.exprs.is_invariant(expr));
+        self.indented(format!("map {axes}").trim_end().to_string(), |printer| {
+            for check in &map.checks {
+                let (guard, operands) = (printer.expr(check.guard), printer.list(&check.operands));
+                match check.of {
+                    Checked::Op(op, _) => printer.line(format_args!("check {op:?}({operands}) if {guard}")),
+                    Checked::Subscripts(array) => {
+                        printer
+                            .line(format_args!("check {}[{operands}] if {guard}", printer.region.arrays[array].name));
+                    }
+                }
+            }
+            for store in &map.stores {
+                let (subscripts, value) = (printer.list(&store.subscripts), printer.expr(store.value));
+                printer.line(format_args!("{}[{subscripts}] = {value}", printer.region.arrays[store.array].name));
+            }
+        });
+    }
+
+    fn ty(&self, ty: Ty) -> String {
+        match self.region.exprs.types.kind(ty) {
+            Kind::Exactly(name) => name.to_string(),
+            kind => format!("{}:{kind:?}", self.region.exprs.types.root(ty)),
+        }
+    }
+
+    fn list(&mut self, exprs: &[Expr]) -> String {
+        Vec::from_iter(exprs.iter().map(|&expr| self.expr(expr))).join(", ")
+    }
+
+    fn affine(&mut self, affine: &Affine) -> String {
+        let mut text = String::new();
+        let mut terms = affine.terms.clone();
+        terms.sort_by_key(|&(term, factor)| (factor < 0, self.region.exprs.is_invariant(term)));
+        for (term, factor) in terms {
+            let sign = if factor < 0 {
+                "-"
+            } else if text.is_empty() {
+                ""
+            } else {
+                "+"
+            };
+            let times = if factor.abs() == 1 { String::new() } else { format!("{}*", factor.abs()) };
+            text += &format!("{sign}{times}{}", self.expr(term));
+        }
+        match affine.constant {
+            constant if text.is_empty() => constant.to_string(),
+            0 => text,
+            constant => format!("{text}{constant:+}"),
+        }
+    }
+
+    fn expr(&mut self, root: Expr) -> String {
+        for expr in self.region.exprs.reachable_through([root], |expr| !self.names.contains_key(&expr)) {
+            if !self.names.contains_key(&expr) {
+                let mut text = self.node(expr);
+                if text.len() > LONGEST_INLINE {
+                    self.lines += 1;
+                    self.line(format!("v{} = {text}", self.lines));
+                    text = format!("v{}", self.lines);
+                }
+                self.names.insert(expr, text);
+            }
+        }
+        self.names[&root].clone()
+    }
+
+    fn node(&mut self, expr: Expr) -> String {
+        let region = self.region;
+        match &region.exprs[expr] {
+            Node::Bool(value) => value.to_string(),
+            Node::Int(value) => value.to_string(),
+            Node::Real { double, .. } => format!("{:?}", f64::from_bits(*double)),
+            Node::Zero => "0".to_string(),
+            Node::Input(input) => input.to_string(),
+            Node::Extent(array, axis) => format!("{}.{axis}", region.arrays[*array].name),
+            Node::Index(index) => index.to_string(),
+            Node::Affine(affine) => self.affine(affine),
+            Node::Load { array, subscripts, .. } => {
+                format!("{}[{}]", region.arrays[*array].name, self.list(subscripts))
+            }
+            Node::Apply(op, operands) => match (op, op.symbol(), &operands[..]) {
+                (_, Some(symbol), &[a]) => format!("{symbol}{}", self.expr(a)),
+                (_, Some(symbol), &[a, b]) => format!("({} {symbol} {})", self.expr(a), self.expr(b)),
+                (Op::Cast, ..) => format!("({} as {})", self.list(operands), self.ty(region.exprs.ty(expr))),
+                (Op::Method(name), ..) => format!("{name}({})", self.list(operands)),
+                _ => format!("select({})", self.list(operands)),
+            },
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Chooses the loop orders that kernels are compiled for: one that suits row-major arrays, and one for column-major.
+//! The planner takes whichever needs less copying.
+
+use super::{Axis, Kernel, Subscript};
+use crate::ir::DIMS;
+
+/// The dimensions from the outermost loop, which is swept, to the innermost, which is the vector's.
+pub type Order = [usize; DIMS];
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Variant {
+    pub order: Order,
+    pub code: Code,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Code {
+    Scalar,
+    Vector,
+    /// Vector code that also comes in a form for this many planes at once.
+    Jammed(usize),
+}
+
+/// Fills in the kernels' variants, and gives their number.
+pub fn choose(kernels: &mut [Kernel]) -> usize {
+    let mut used =
+        Vec::from_iter((0..DIMS).filter(|&dim| kernels.iter().any(|kernel| kernel.axes[dim] != Axis::Absent)));
+    let most_axes = kernels.iter().map(|kernel| kernel.dims.len()).max().unwrap_or(0);
+    let mut layouts: Vec<Vec<Variant>> = Vec::new();
+    for _ in 0..2 {
+        let heavy = || kernels.iter().filter(|kernel| kernel.dims.len() == most_axes);
+        let free_in_all = |dim: &&usize| heavy().all(|kernel| matches!(kernel.axes[**dim], Axis::Free | Axis::Absent));
+        let shared = used.iter().rfind(free_in_all).or(used.last()).copied().unwrap_or(DIMS - 1);
+        let variant = |kernel: &Kernel| {
+            let own =
+                used.iter().rfind(|&&dim| kernel.axes[dim] == Axis::Free).filter(|_| kernel.dims.len() == most_axes);
+            variant(
+                kernel,
+                &used,
+                if kernel.axes[shared] == Axis::Free { shared } else { own.copied().unwrap_or(shared) },
+            )
+        };
+        layouts.push(kernels.iter().map(variant).collect());
+        used.reverse();
+    }
+    layouts.dedup();
+    for (number, kernel) in kernels.iter_mut().enumerate() {
+        kernel.variants = layouts.iter().map(|layout| layout[number]).collect();
+    }
+    layouts.len()
+}
+
+fn variant(kernel: &Kernel, used: &[usize], vector: usize) -> Variant {
+    let outer = Vec::from_iter(used.iter().copied().filter(|&dim| dim != vector));
+    let unused = (0..DIMS).filter(|dim| *dim != vector && !used.contains(dim));
+    let mut dims = outer.iter().take(1).copied().chain(unused).chain(outer.iter().skip(1).copied()).chain([vector]);
+    // Loops that are not free must keep their order among themselves.
+    let is_bound = |dim: &usize| !matches!(kernel.axes[*dim], Axis::Free | Axis::Absent);
+    let mut bound = kernel.dims.iter().copied().filter(is_bound);
+    let order = std::array::from_fn(|_| {
+        dims.next().and_then(|dim| if is_bound(&dim) { bound.next() } else { Some(dim) }).expect("a permutation")
+    });
+    let code = match planes(kernel, order[0]) {
+        _ if kernel.axes[vector] != Axis::Free => Code::Scalar,
+        1 => Code::Vector,
+        planes => Code::Jammed(planes),
+    };
+    Variant { order, code }
+}
+
+/// Jamming pays where neighbouring planes read the same elements, and the registers can hold them.
+fn planes(kernel: &Kernel, sweep: usize) -> usize {
+    let mut reaches = kernel.args.iter().flat_map(|arg| arg.subscripts.iter().zip(&arg.reach));
+    let overlaps = reaches.any(|(subscript, [least, most])| {
+        matches!(subscript, Subscript::Affine { dim, .. } if *dim == sweep) && least < most
+    });
+    match kernel.cost {
+        _ if !overlaps || kernel.axes[sweep] != Axis::Free => 1,
+        ..=24 => 4,
+        25..=80 => 2,
+        _ => 1,
+    }
+}

@@ -1,0 +1,66 @@
+//! Lowers each map to a kernel: its place in the region's space, its arguments, and the loop orders to compile it for.
+
+mod args;
+mod dims;
+mod layouts;
+
+pub use args::{Arg, Subscript};
+pub use layouts::{Code, Order, Variant};
+use rustc_hash::FxHashMap;
+
+use crate::analysis::SelfDependences;
+use crate::ir::{ArrayId, DIMS, Expr, MapId, Region, Step, Table};
+
+pub struct Lowered {
+    /// For each array, the dimension that each axis lies along.
+    pub dims: Table<ArrayId, Vec<usize>>,
+    pub kernels: FxHashMap<MapId, Kernel>,
+    pub layouts: usize,
+}
+
+/// The variants of the runtime's type of this name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Axis {
+    Absent,
+    Free,
+    Ordered,
+    Whole,
+    Descending,
+}
+
+pub struct Kernel {
+    /// The dimension of each of the map's axes.
+    pub dims: Vec<usize>,
+    pub axes: [Axis; DIMS],
+    /// The stores come first.
+    pub args: Vec<Arg>,
+    /// For each load, its argument and its constant offsets from the point.
+    pub loads: FxHashMap<Expr, (usize, [i64; DIMS])>,
+    pub in_place: bool,
+    pub cost: usize,
+    pub variants: Vec<Variant>,
+}
+
+pub fn lower(region: &Region) -> Lowered {
+    let maps = Step::maps(&region.body);
+    let (array_dims, mut map_dims) = dims::assign(region, &maps);
+    let kernel = |&id: &MapId| {
+        let (map, dims) = (&region.maps[id], map_dims.remove(&id).expect("every map is placed"));
+        let dependences = SelfDependences::new(&region.exprs, map);
+        let (mut axes, mut outermost) = ([Axis::Absent; DIMS], true);
+        for ((axis, &dim), free) in map.axes.iter().zip(&dims).zip(dependences.free()) {
+            axes[dim] = match (free, axis.descending, outermost) {
+                (true, ..) => Axis::Free,
+                (_, true, _) => Axis::Descending,
+                (.., true) => Axis::Ordered,
+                _ => Axis::Whole,
+            };
+            outermost &= free;
+        }
+        let args::Args { args, loads, in_place } = args::of(&region.exprs, map, &dims, &array_dims, &dependences);
+        Kernel { dims, axes, args, loads, in_place, cost: map.cost(&region.exprs).max(1), variants: Vec::new() }
+    };
+    let mut kernels = Vec::from_iter(maps.iter().map(kernel));
+    let layouts = layouts::choose(&mut kernels);
+    Lowered { dims: array_dims, kernels: maps.into_iter().zip(kernels).collect(), layouts }
+}

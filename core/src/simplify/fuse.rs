@@ -1,0 +1,170 @@
+//! Computes a temporary where it is read, when that costs little more than storing it.
+//!
+//! ```text
+//! map i in 1..n: t[i] = a[i] - a[i - 1]
+//! map i in 1..n - 1: b[i] = t[i + 1] - t[i]    =>    map i in 1..n - 1: b[i] = (a[i + 1] - a[i]) - (a[i] - a[i - 1])
+//! ```
+//!
+//! Where a reader looks past what the producer wrote, it gets a select of the initial value, which splitting resolves.
+
+use crate::analysis::{Overlap, SelfDependences, range};
+use crate::ir::{
+    Affine, ArrayId, Axis, Dataflow, Expr, Exprs, FirstReads, Map, MapId, Node, Position, Region, Role, Step, Store,
+};
+
+/// Recomputing may add this many instructions per point. A window costs about as much, in calls and cache traffic.
+const WORTH_RECOMPUTING: usize = 16;
+/// Beyond this a kernel spills its registers, and takes long to compile.
+const LARGEST_KERNEL: usize = 160;
+
+pub fn fuse_producers(region: &mut Region) {
+    let mut flow = Dataflow::new(region);
+    // Consumers first, so that each decision sees how often the value will really be needed.
+    for position in (0..flow.steps.len()).rev() {
+        let Step::Map(map) = flow.steps[position] else { continue };
+        for store in region.maps[map].stores.clone().iter().rev() {
+            let Some(consumers) = fused_consumers(region, &flow, position, map, store) else { continue };
+            region.maps[map].stores.retain(|own| own.array != store.array);
+            flow.update(region, position);
+            for (position, id, consumer) in consumers {
+                region.maps[id] = consumer;
+                flow.update(region, position);
+            }
+        }
+    }
+}
+
+/// The readers of the stored array as they are with the value in place of each load, if that is right and worth it.
+fn fused_consumers(
+    region: &mut Region,
+    flow: &Dataflow,
+    at: Position,
+    map: MapId,
+    store: &Store,
+) -> Option<Vec<(Position, MapId, Map)>> {
+    let producer = Producer::new(region, flow, at, map, store)?;
+    let alone = Map { axes: Vec::new(), stores: vec![store.clone()], checks: Vec::new() };
+    let inputs = Vec::from_iter(
+        alone.accesses(&region.exprs).into_iter().filter(|access| !access.writes).map(|access| access.array),
+    );
+    let mut readers = Vec::from_iter(flow.reads(store.array).into_iter().map(|(position, _)| position));
+    readers.dedup();
+    let mut budget = WORTH_RECOMPUTING + alone.cost(&region.exprs);
+    let mut fused = Vec::new();
+    for reader in readers {
+        let Step::Map(id) = flow.steps[reader] else { return None };
+        let inner_loop = flow.loops[reader].strip_prefix(&flow.loops[at][..]).filter(|_| reader > at)?.first();
+        let until = inner_loop.map_or(reader, |span| span.end);
+        let overwritten =
+            |&input: &ArrayId| flow.writes(input).iter().any(|(position, _)| (at..until).contains(position));
+        if inputs.iter().any(overwritten) {
+            return None;
+        }
+        let (exprs, before) = (&mut region.exprs, &region.maps[id]);
+        let after = producer.substitute(exprs, before)?;
+        let (old, new) = (before.cost(exprs), after.cost(exprs));
+        // Work that moves into a deeper loop is done many times over.
+        let deeper = inner_loop.is_some() || before.axes.len() > producer.axes.len();
+        if new > old && (new > LARGEST_KERNEL || deeper && new > old + 2) {
+            return None;
+        }
+        budget = (budget + old).checked_sub(new)?;
+        let dependences = SelfDependences::new(exprs, &after);
+        let mut loads =
+            after.accesses(exprs).into_iter().filter(|access| !access.writes && inputs.contains(&access.array));
+        if loads.any(|load| !matches!(dependences.overlap(&load), Overlap::None | Overlap::SamePoint)) {
+            return None;
+        }
+        fused.push((reader, id, after));
+    }
+    Some(fused)
+}
+
+/// The only store to a temporary, which writes one element for each point of its map.
+struct Producer {
+    store: Store,
+    /// For each of the array's axes, the map's axis that runs along it, and the offset between the two.
+    axes: Vec<(Axis, Affine)>,
+    shape: Vec<Affine>,
+    /// The value of the other elements, if they may be read.
+    initial: Option<Expr>,
+}
+
+impl Producer {
+    fn new(region: &Region, flow: &Dataflow, at: Position, map: MapId, store: &Store) -> Option<Self> {
+        let (array, map) = (&region.arrays[store.array], &region.maps[map]);
+        let Role::Temporary { first_reads, .. } = array.role else { return None };
+        let &[(declared, None), (written, _)] = &flow.writes(store.array)[..] else { return None };
+        let Step::Declare(_, initial) = flow.steps[declared] else { return None };
+        let along = |&subscript: &Expr| {
+            let subscript = region.exprs.affine(subscript)?;
+            let axis = map.axes.iter().find(|axis| subscript.coefficient(axis.index) == 1)?;
+            let offset = subscript.replace(axis.index, &0.into());
+            region.exprs.is_fixed(&offset).then(|| (axis.clone(), offset))
+        };
+        let axes: Vec<_> = store.subscripts.iter().map(along).collect::<Option<_>>()?;
+        let one_to_one = axes.len() == map.axes.len()
+            && map.axes.iter().all(|axis| axes.iter().any(|(own, _)| own.index == axis.index));
+        let initial = (first_reads != FirstReads::None).then_some(initial);
+        (written == at && one_to_one).then(|| Self { store: store.clone(), axes, shape: array.shape.clone(), initial })
+    }
+
+    fn substitute(&self, exprs: &mut Exprs, consumer: &Map) -> Option<Map> {
+        let (mut fused, mut possible, mut tested) = (consumer.clone(), true, Vec::new());
+        fused.rewrite(exprs, |exprs, expr| match exprs[expr].clone() {
+            Node::Load { array, subscripts, .. } if array == self.store.array => {
+                let value = self.value_at(exprs, &subscripts, &consumer.axes, &mut tested);
+                possible &= value.is_some();
+                value.unwrap_or(expr)
+            }
+            _ => expr,
+        });
+        // Tests on several axes would multiply the pieces, and one on an inner ordered axis could not be split off.
+        tested.dedup();
+        let divisible = |axis: usize| {
+            let free = SelfDependences::new(exprs, consumer).free();
+            free[axis] || free[..axis].iter().all(|&free| free)
+        };
+        (possible && tested.len() <= 1 && tested.into_iter().all(divisible)).then_some(fused)
+    }
+
+    /// Adds to `tested` the reader's axes along which it looks past the producer.
+    fn value_at(
+        &self,
+        exprs: &mut Exprs,
+        subscripts: &[Expr],
+        reader: &[Axis],
+        tested: &mut Vec<usize>,
+    ) -> Option<Expr> {
+        let (mut inside, mut indices) = (exprs.bool(true), Vec::new());
+        for ((&subscript, (axis, offset)), extent) in subscripts.iter().zip(&self.axes).zip(&self.shape) {
+            let index = &exprs.affine(subscript)? - offset;
+            let [least, most] = range(&index, reader);
+            // No load leaves the array, so a producer that reaches an end of it needs no test there.
+            let low_covered = axis.lo.at_most(&least) || (&axis.lo + offset).at_most(&0.into());
+            let high_covered = (&most + 1).at_most(&axis.hi) || extent.at_most(&(&axis.hi + offset));
+            let tests = [
+                (low_covered, &axis.lo + -1, index.clone(), &least, &axis.lo),
+                (high_covered, index.clone(), axis.hi.clone(), &most, &axis.hi),
+            ];
+            for (_, below, above, extreme, end) in tests.into_iter().filter(|(covered, ..)| !covered) {
+                (extreme - end).as_constant()?;
+                tested.push(reader.iter().position(|axis| index.coefficient(axis.index).abs() == 1)?);
+                let test = exprs.less(&below, &above);
+                inside = exprs.and(inside, test);
+            }
+            indices.push((axis.index, index));
+        }
+        // Producer and reader may be parts of one loop, so all indices are replaced at once.
+        let mut rebuilt = rustc_hash::FxHashMap::default();
+        for expr in exprs.reachable([self.store.value]) {
+            let new = match indices.iter().find(|(own, _)| *own == expr) {
+                Some((_, index)) => exprs.sum(index.clone(), exprs.ty(expr)),
+                None => exprs.with_operands(expr, |operand| rebuilt[&operand]),
+            };
+            rebuilt.insert(expr, new);
+        }
+        let value = rebuilt[&self.store.value];
+        if exprs.truth(inside) == Some(true) { Some(value) } else { Some(exprs.select(inside, value, self.initial?)) }
+    }
+}

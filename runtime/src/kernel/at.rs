@@ -1,0 +1,114 @@
+//! Addressing: how a body reaches its arrays.
+
+use std::marker::PhantomData;
+
+use crate::bounds::{DIMS, Order};
+
+/// An order of loops, as a type.
+pub trait Layout: Copy {
+    const ORDER: Order;
+}
+
+/// One array as one kernel sees it. With `x` in the kernel's order, a point lies at
+/// `bases[slot] + offset + ((x[0] + phase) & mask) * strides[0] + x[1] * strides[1] + ..`, in bytes.
+/// The mask lets a window of a few planes roll along the outermost dimension.
+#[derive(Clone, Copy, Debug)]
+pub struct Arg {
+    pub(crate) slot: usize,
+    pub(crate) offset: isize,
+    pub(crate) strides: [isize; DIMS],
+    pub(crate) phase: isize,
+    pub(crate) mask: isize,
+    /// The strides along the array's own dimensions, for indices that come from data.
+    pub(crate) own_strides: [isize; DIMS],
+}
+
+/// A point of a kernel's box, and the means to reach the arrays around it.
+#[derive(Clone, Copy)]
+pub struct At<'a, L, const VECTOR: bool> {
+    pub(super) args: &'a [Arg],
+    pub(super) bases: &'a [*mut u8],
+    /// In the layout's order.
+    pub(super) x: [isize; DIMS],
+    pub(super) layout: PhantomData<L>,
+}
+
+impl<L: Layout, const VECTOR: bool> At<'_, L, VECTOR> {
+    #[inline(always)]
+    pub fn index<const DIM: usize>(self) -> isize {
+        self.x[const { position(L::ORDER, DIM) }]
+    }
+
+    /// Reads argument `arg`, at `offsets` from this point along each dimension. Bit `d` of `FOLLOWS` says that the
+    /// address depends on dimension `d`, and that of `STRIDED` that it moves by something other than one element.
+    ///
+    /// # Safety
+    /// The argument exists, has elements of type `T`, and covers that place.
+    #[inline(always)]
+    pub unsafe fn load<T, const FOLLOWS: u8, const STRIDED: u8>(self, arg: usize, offsets: [isize; DIMS]) -> T {
+        unsafe { self.address::<T, FOLLOWS, STRIDED>(arg, offsets).read() }
+    }
+
+    /// As [`load`](Self::load), but further along by `indices`, which are given for each dimension of the array.
+    ///
+    /// # Safety
+    /// As for `load`.
+    #[inline(always)]
+    pub unsafe fn gather<T, const FOLLOWS: u8, const STRIDED: u8>(
+        self,
+        arg: usize,
+        offsets: [isize; DIMS],
+        indices: [usize; DIMS],
+    ) -> T {
+        let [a, b, c, d] = unsafe { (*self.args.as_ptr().add(arg)).own_strides };
+        let bytes =
+            indices[0] as isize * a + indices[1] as isize * b + indices[2] as isize * c + indices[3] as isize * d;
+        unsafe { self.address::<T, FOLLOWS, STRIDED>(arg, offsets).wrapping_byte_offset(bytes).read() }
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn address<T, const FOLLOWS: u8, const STRIDED: u8>(
+        self,
+        arg: usize,
+        offsets: [isize; DIMS],
+    ) -> *mut T {
+        // SAFETY: the planner gives each kernel one argument per access, with a slot of the table.
+        let arg = unsafe { &*self.args.as_ptr().add(arg) };
+        let base = unsafe { *self.bases.as_ptr().add(arg.slot) };
+        let mut bytes = arg.offset;
+        if const { FOLLOWS >> L::ORDER[0] & 1 == 1 } {
+            bytes += ((self.x[0] + offsets[const { L::ORDER[0] }] + arg.phase) & arg.mask) * arg.strides[0];
+        }
+        if const { FOLLOWS >> L::ORDER[1] & 1 == 1 } {
+            bytes += (self.x[1] + offsets[const { L::ORDER[1] }]) * arg.strides[1];
+        }
+        if const { FOLLOWS >> L::ORDER[2] & 1 == 1 } {
+            bytes += (self.x[2] + offsets[const { L::ORDER[2] }]) * arg.strides[2];
+        }
+        // A row's origin may lie outside the array, hence the wrapping arithmetic.
+        let row = base.wrapping_offset(bytes).cast::<T>();
+        let along = offsets[const { L::ORDER[3] }];
+        if const { FOLLOWS >> L::ORDER[3] & 1 == 0 } {
+            row
+        } else if const { VECTOR && STRIDED >> L::ORDER[3] & 1 == 0 } {
+            row.wrapping_offset(self.x[3]).wrapping_offset(along)
+        } else {
+            row.wrapping_byte_offset((self.x[3] + along) * arg.strides[3])
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn moved(mut self, planes: isize, lanes: isize) -> Self {
+        self.x[0] += planes;
+        self.x[3] += lanes;
+        self
+    }
+}
+
+const fn position(order: Order, dim: usize) -> usize {
+    let mut at = 0;
+    while order[at] != dim {
+        at += 1;
+    }
+    at
+}

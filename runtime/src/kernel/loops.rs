@@ -1,0 +1,143 @@
+//! The loops around a body, compiled once for each instruction set.
+
+use std::marker::PhantomData;
+
+use super::{Arg, At, Axis, Body, Entry, Layout, ScalarBytes, Stores};
+use crate::bounds::Bounds;
+
+/// Rows of fewer chunks than this gain less from aligned stores than the extra chunk costs.
+const ALIGN_FROM: isize = 8;
+
+/// Declares functions of the type [`Entry`].
+macro_rules! entries {
+    ($($(#[$attribute:meta])* $name:ident($vector:literal, $planes:tt $(, const $parameter:ident)?);)*) => {$(
+        /// # Safety
+        /// See [`Entry`].
+        $(#[$attribute])*
+        unsafe fn $name<L: Layout $(, const $parameter: usize)?>(
+            args: &[Arg],
+            bases: &[*mut u8],
+            bounds: &Bounds,
+            scalars: &ScalarBytes,
+        ) {
+            let at = At { args, bases, x: bounds.lo, layout: PhantomData };
+            unsafe { planes::<Self, L, $vector, $planes>(at, bounds, &*scalars.as_ptr().cast()) }
+        }
+    )*};
+}
+
+/// A kernel's entries. As methods, they go into the code generation unit of the user's module, so that an incremental
+/// build recompiles only the program that changed.
+pub trait Entries: Body + Sized {
+    entries! {
+        scalar(false, 1);
+        baseline(true, PLANES, const PLANES);
+        #[cfg(target_arch = "x86_64")]
+        #[target_feature(enable = "avx2,fma")]
+        avx2(true, PLANES, const PLANES);
+        #[cfg(target_arch = "x86_64")]
+        #[target_feature(enable = "avx2,fma,avx512f,avx512dq,avx512vl,avx512bw")]
+        avx512(true, PLANES, const PLANES);
+    }
+}
+
+impl<K: Body> Entries for K {}
+
+#[cfg(target_arch = "x86_64")]
+pub(super) const fn per_isa<K: Body, L: Layout, const PLANES: usize>(baseline: Entry) -> [Entry; 3] {
+    [baseline, K::avx2::<L, PLANES>, K::avx512::<L, PLANES>]
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(super) const fn per_isa<K: Body, L: Layout, const PLANES: usize>(_: Entry) -> [Entry; 3] {
+    [K::baseline::<L, PLANES>; 3]
+}
+
+/// Runs `$body` with `$at` at every `$step`th index of one loop. The box is never empty.
+macro_rules! along {
+    ($at:ident, $bounds:ident, $role:literal, $step:expr, $body:expr) => {{
+        let (first, last) = ($bounds.lo[$role], $bounds.hi[$role] - $step);
+        let descending = const { matches!(K::AXES[L::ORDER[$role]], Axis::Descending) };
+        $at.x[$role] = if descending { last } else { first };
+        loop {
+            $body;
+            let absent = const { matches!(K::AXES[L::ORDER[$role]], Axis::Absent) };
+            if absent || $at.x[$role] == if descending { first } else { last } {
+                break;
+            }
+            $at.x[$role] += if descending { -$step } else { $step };
+        }
+    }};
+}
+
+#[inline(always)]
+unsafe fn planes<K: Body, L: Layout, const VECTOR: bool, const PLANES: usize>(
+    mut at: At<L, VECTOR>,
+    bounds: &Bounds,
+    scalars: &K::Scalars,
+) {
+    // SAFETY: the points are those of the box, which the entry's caller vouches for.
+    along!(at, bounds, 0, PLANES as isize, {
+        along!(at, bounds, 1, 1, {
+            along!(at, bounds, 2, 1, unsafe {
+                if const { VECTOR } {
+                    let at = At { args: at.args, bases: at.bases, x: at.x, layout: at.layout };
+                    row::<K, L, PLANES>(at, bounds.hi[3], scalars)
+                } else {
+                    along!(at, bounds, 3, 1, {
+                        let mut lanes = K::Stores::EMPTY;
+                        K::point(at, scalars).put(&mut lanes, 0);
+                        K::Stores::write(&lanes, 1, at, 0);
+                    })
+                }
+            })
+        })
+    })
+}
+
+/// Runs `$body` for each of up to four planes. A loop would not reliably be unrolled.
+macro_rules! each_plane {
+    ($plane:ident, $body:expr) => {
+        each_plane!($plane, $body, 0 1 2 3)
+    };
+    ($plane:ident, $body:expr, $($n:literal)*) => {$(
+        if const { $n < PLANES } {
+            let $plane: usize = $n;
+            $body;
+        }
+    )*};
+}
+
+/// Computes a row in whole chunks. There is no scalar tail: the second chunk steps back to be aligned, and the last to
+/// end with the row, so some points are computed twice.
+#[inline(always)]
+unsafe fn row<K: Body, L: Layout, const PLANES: usize>(mut at: At<L, true>, end: isize, scalars: &K::Scalars) {
+    let width = K::LANES as isize;
+    let last = end - width;
+    let mut next = at.x[3] + width;
+    unsafe {
+        if end - at.x[3] >= ALIGN_FROM * width {
+            next -= (K::Stores::element_address(at) % K::LANES) as isize;
+        }
+        let mut pending = None;
+        loop {
+            let mut chunk = [K::Stores::EMPTY; PLANES];
+            for lane in 0..K::LANES {
+                each_plane!(n, K::point(at.moved(n as isize, lane as isize), scalars).put(&mut chunk[n], lane));
+            }
+            // In place, a chunk is stored only after the next one, which may overlap it, has read the old values.
+            let ready = if const { K::IN_PLACE } { pending.replace((at, chunk)) } else { Some((at, chunk)) };
+            if let Some((at, chunk)) = ready {
+                each_plane!(n, K::Stores::write(&chunk[n], K::LANES, at.moved(n as isize, 0), 0));
+            }
+            if at.x[3] == last {
+                break;
+            }
+            at.x[3] = next.min(last);
+            next += width;
+        }
+        if let Some((at, chunk)) = pending {
+            each_plane!(n, K::Stores::write(&chunk[n], K::LANES, at.moved(n as isize, 0), 0));
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Kernels. Generated code supplies the [`Body`] that computes one point; the loops around it are written once, here.
+
+mod at;
+pub(crate) mod copy;
+mod loops;
+mod stores;
+mod transpose;
+
+use std::mem::MaybeUninit;
+
+pub use at::{Arg, At, Layout};
+pub use loops::Entries;
+pub use stores::{Store, Stores};
+
+use crate::bounds::{Bounds, DIMS, Order};
+use crate::machine::Isa;
+
+/// How a kernel may be divided along one dimension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Axis {
+    /// The kernel has no loop over it.
+    Absent,
+    /// Any part, in any order.
+    Free,
+    /// From low to high, in parts that follow each other.
+    Ordered,
+    /// From low to high, all at once.
+    Whole,
+    /// From high to low, all at once.
+    Descending,
+}
+
+/// What a kernel does at one point.
+pub trait Body {
+    /// The values that are the same at every point.
+    type Scalars;
+    type Stores: Stores;
+    const AXES: [Axis; DIMS];
+    /// Points per vector chunk, at most 16.
+    const LANES: usize;
+    /// Whether a point reads what it writes, so that computing it again would give another value.
+    const IN_PLACE: bool;
+
+    /// # Safety
+    /// Every access of the body at this point is in bounds.
+    unsafe fn point<L: Layout, const VECTOR: bool>(at: At<L, VECTOR>, scalars: &Self::Scalars) -> Self::Stores;
+}
+
+/// The bytes of a region's [`Body::Scalars`].
+pub type ScalarBytes = [MaybeUninit<u8>];
+
+/// Computes a box, given in the kernel's order. The second argument is the table of addresses that an [`Arg`] refers to.
+///
+/// # Safety
+/// The arguments describe memory that covers the box's footprints, and no other thread writes what this reads or touches
+/// what this writes. A vector entry also needs rows of `lanes` points or more, unit strides along them, and its
+/// instruction set. A jammed one needs a multiple of `planes` planes.
+pub type Entry = unsafe fn(&[Arg], &[*mut u8], &Bounds, &ScalarBytes);
+
+/// A kernel as the planner sees it.
+pub struct Kernel {
+    pub axes: [Axis; DIMS],
+    pub lanes: usize,
+    /// Roughly the instructions per point.
+    pub cost: usize,
+    /// One for each of the region's layouts.
+    pub variants: &'static [Variant],
+}
+
+/// A kernel's code for one order of its loops.
+pub struct Variant {
+    pub order: Order,
+    /// For any strides and sizes.
+    pub scalar: Entry,
+    pub vector: Option<PerIsa>,
+    /// Vector code that takes this many planes at once, so that neighbours share loads and subexpressions.
+    pub jammed: Option<(usize, PerIsa)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct PerIsa([Entry; 3]);
+
+impl PerIsa {
+    pub(crate) fn pick(&self, isa: Isa) -> Entry {
+        self.0[isa as usize]
+    }
+}
+
+impl Kernel {
+    pub const fn of<K: Body>(cost: usize, variants: &'static [Variant]) -> Self {
+        Self { axes: K::AXES, lanes: K::LANES, cost, variants }
+    }
+}
+
+/// Each constructor names only the code that it needs, so that no other is compiled.
+impl Variant {
+    pub const fn scalar<K: Body, L: Layout>() -> Self {
+        Self { order: L::ORDER, scalar: K::scalar::<L>, vector: None, jammed: None }
+    }
+
+    pub const fn vector<K: Body, L: Layout>() -> Self {
+        let baseline = K::baseline::<L, 1>;
+        Self { vector: Some(PerIsa(loops::per_isa::<K, L, 1>(baseline))), ..Self::scalar::<K, L>() }
+    }
+
+    pub const fn jammed<K: Body, L: Layout, const PLANES: usize>() -> Self {
+        // Sixteen narrow registers leave no room to share anything, so the baseline takes the planes one by one.
+        let baseline = K::baseline::<L, 1>;
+        Self { jammed: Some((PLANES, PerIsa(loops::per_isa::<K, L, PLANES>(baseline)))), ..Self::vector::<K, L>() }
+    }
+}
+
+/// Points per chunk, so that the widest of the element sizes fills a cache line.
+pub const fn lanes(sizes: &[usize]) -> usize {
+    match sizes {
+        [] => stores::MOST_LANES,
+        [8, ..] => 8,
+        [_, rest @ ..] => lanes(rest),
+    }
+}

@@ -1,0 +1,239 @@
+//! Takes a region's inputs from the user's variables.
+//!
+//! The macro sees no types, so each step here is a method with two answers. The inherent one applies to the types that
+//! foehn knows. For any other, method resolution falls through to a blanket trait, and the region runs as written.
+
+use std::marker::PhantomData;
+
+use ndarray::{ArrayBase, ArrayRef, Data, DataMut, Dim, Dimension, IntoDimension, Ix1};
+
+use crate::Field;
+use crate::bounds::DIMS;
+use crate::scalar::Scalar;
+
+/// Where an array's elements are. Axes beyond its rank have extent one.
+#[derive(Clone, Copy)]
+pub struct RawArray {
+    pub(crate) first: *mut u8,
+    pub(crate) shape: [usize; DIMS],
+    /// In elements.
+    pub(crate) strides: [isize; DIMS],
+    /// The variable itself, for `mem::swap`.
+    pub(crate) handle: *mut [u8],
+}
+
+impl RawArray {
+    #[inline]
+    fn new<T>(first: *const T, shape: &[usize], strides: &[isize]) -> Self {
+        Self {
+            first: first.cast_mut().cast(),
+            shape: std::array::from_fn(|axis| shape.get(axis).copied().unwrap_or(1)),
+            strides: std::array::from_fn(|axis| strides.get(axis).copied().unwrap_or(0)),
+            handle: std::ptr::slice_from_raw_parts_mut(std::ptr::null_mut(), 0),
+        }
+    }
+
+    /// An array of no axes.
+    #[inline]
+    pub fn of_scalar<T: Scalar>(scalar: &mut T) -> Self {
+        Self::new(std::ptr::from_mut(scalar), &[], &[])
+    }
+
+    #[inline]
+    pub fn extent(&self, axis: usize) -> usize {
+        self.shape[axis]
+    }
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// An array that kernels can read.
+pub trait Source: sealed::Sealed {
+    type Element;
+    type Rank;
+    fn raw(&self) -> RawArray;
+}
+
+/// An array that kernels can write.
+pub trait Sink: Source {
+    fn raw_mut(&mut self) -> RawArray;
+}
+
+/// An array that a program can create.
+pub trait Owned: Sink {
+    fn create(shape: &[isize]) -> Self;
+}
+
+pub type Rank<const N: usize> = Dim<[usize; N]>;
+
+macro_rules! sources {
+    ($([$($generics:tt)*] $array:ty $(where [$($writable:tt)*])?: $element:ty, $rank:ty, |$a:ident| $read:expr, $write:expr;)*) => {$(
+        impl<$($generics)*> sealed::Sealed for $array {}
+
+        impl<$($generics)*> Source for $array {
+            type Element = $element;
+            type Rank = $rank;
+
+            #[inline]
+            fn raw(&self) -> RawArray {
+                let $a = self;
+                $read
+            }
+        }
+
+        impl<$($generics)*> Sink for $array $(where $($writable)*)? {
+            #[inline]
+            fn raw_mut(&mut self) -> RawArray {
+                let $a = self;
+                $write
+            }
+        }
+    )*};
+}
+
+sources! {
+    [T, D: Dimension] ArrayRef<T, D>: T, D,
+        |a| RawArray::new(a.as_ptr(), a.shape(), a.strides()), RawArray::new(a.as_mut_ptr(), a.shape(), a.strides());
+    [T] [T]: T, Ix1, |a| RawArray::new(a.as_ptr(), &[a.len()], &[1]), RawArray::new(a.as_mut_ptr(), &[a.len()], &[1]);
+    [S: Data, D: Dimension] ArrayBase<S, D> where [S: DataMut]: S::Elem, D, |a| (**a).raw(), (**a).raw_mut();
+    [T, D: Dimension] Field<T, D>: T, D, |a| (**a).raw(), (**a).raw_mut();
+    [T] Vec<T>: T, Ix1, |a| a[..].raw(), a[..].raw_mut();
+    [T, const N: usize] [T; N]: T, Ix1, |a| a[..].raw(), a[..].raw_mut();
+    [A: Source + ?Sized] &mut A where [A: Sink]: A::Element, A::Rank, |a| (**a).raw(), (**a).raw_mut();
+    [A: Source + ?Sized] Box<A> where [A: Sink]: A::Element, A::Rank, |a| (**a).raw(), (**a).raw_mut();
+}
+
+impl<A: Source + ?Sized> sealed::Sealed for &A {}
+
+impl<A: Source + ?Sized> Source for &A {
+    type Element = A::Element;
+    type Rank = A::Rank;
+
+    #[inline]
+    fn raw(&self) -> RawArray {
+        (**self).raw()
+    }
+}
+
+impl<T: Scalar, const N: usize> Owned for ndarray::Array<T, Rank<N>>
+where
+    Rank<N>: Dimension,
+    [usize; N]: IntoDimension<Dim = Rank<N>>,
+{
+    fn create(shape: &[isize]) -> Self {
+        Self::from_elem(std::array::from_fn::<_, N, _>(|axis| shape[axis] as usize), T::default())
+    }
+}
+
+impl<T, D: Dimension> Owned for Field<T, D>
+where
+    ndarray::Array<T, D>: Owned,
+{
+    fn create(shape: &[isize]) -> Self {
+        ndarray::Array::create(shape).into()
+    }
+}
+
+impl<T: Scalar> Owned for Vec<T> {
+    fn create(shape: &[isize]) -> Self {
+        vec![T::default(); shape[0] as usize]
+    }
+}
+
+/// Borrows a place as a method call would, so that a variable which holds `&mut` need not be `mut` itself.
+pub trait Reborrow {
+    #[inline(always)]
+    fn __foehn_ref(&self) -> &Self {
+        self
+    }
+
+    #[inline(always)]
+    fn __foehn_mut(&mut self) -> &mut Self {
+        self
+    }
+}
+
+impl<T: ?Sized> Reborrow for T {}
+
+/// A reference to something that the region reads or writes.
+pub struct Leaf<R>(pub R);
+
+/// An array with its borrow let go. The region runs within the same statement, and checks for aliases.
+pub struct Typed<T, R>(pub RawArray, PhantomData<(T, R)>);
+
+/// A leaf of a type that foehn does not know.
+pub struct Unknown;
+
+impl<T: Scalar> Leaf<&T> {
+    #[inline(always)]
+    pub fn scalar(self) -> T {
+        *self.0
+    }
+}
+
+impl<A: Source + ?Sized> Leaf<&A> {
+    #[inline(always)]
+    pub fn source(self) -> Typed<A::Element, A::Rank> {
+        Typed(self.0.raw(), PhantomData)
+    }
+}
+
+impl<A: Sink + ?Sized> Leaf<&mut A> {
+    #[inline(always)]
+    pub fn sink(self) -> Typed<A::Element, A::Rank> {
+        Typed(self.0.raw_mut(), PhantomData)
+    }
+}
+
+impl<A: Sink> Leaf<&mut A> {
+    #[inline(always)]
+    pub fn swapped(self) -> Typed<A::Element, A::Rank> {
+        let variable = std::ptr::from_mut(self.0);
+        let handle = std::ptr::slice_from_raw_parts_mut(variable.cast(), size_of::<A>());
+        // SAFETY: the pointer was a reference a moment ago. Deriving the elements from it keeps both valid.
+        Typed(RawArray { handle, ..unsafe { (*variable).raw_mut() } }, PhantomData)
+    }
+}
+
+/// The answers for types that foehn does not know.
+pub trait Fallback: Sized {
+    fn scalar(self) -> Unknown {
+        Unknown
+    }
+
+    fn source(self) -> Unknown {
+        Unknown
+    }
+
+    fn sink(self) -> Unknown {
+        Unknown
+    }
+
+    fn swapped(self) -> Unknown {
+        Unknown
+    }
+}
+
+impl<R> Fallback for Leaf<R> {}
+
+/// The answer of a region that has an unknown leaf.
+pub trait AsWritten: Sized {
+    #[deprecated(
+        note = "this loop stays serial: it uses a value that is not a primitive number or `bool`, or an array that is \
+                not an ndarray, `Field`, `Vec` or slice of those with a fixed rank; copy such values into plain \
+                variables first, or label the loop `'serial:`"
+    )]
+    fn __foehn_run<Outputs>(self) -> Option<Outputs> {
+        None
+    }
+}
+
+impl<T> AsWritten for T {}
+
+/// Tells type inference that `witness` stands for the type of a value in the code as written.
+#[inline(always)]
+pub fn tie<T>(_witness: PhantomData<T>, value: T) -> T {
+    value
+}

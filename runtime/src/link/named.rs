@@ -1,0 +1,88 @@
+//! Gives code that runs as written a panic that names the array, the index and the shape.
+
+use std::marker::PhantomData;
+
+use super::leaf::{Leaf, Rank, Source};
+use crate::bounds::DIMS;
+
+/// A copy of an array's shape, so that checking an index borrows nothing.
+pub struct Shape<R>([usize; DIMS], PhantomData<R>);
+
+/// An index on its way into an array of shape `S`.
+pub struct Indexing<S, I>(pub S, pub I);
+
+impl<A: Source + ?Sized> Leaf<&A> {
+    #[inline(always)]
+    pub fn shape(self) -> Shape<A::Rank> {
+        Shape(self.0.raw().shape, PhantomData)
+    }
+}
+
+impl<const N: usize> Indexing<Shape<Rank<N>>, [usize; N]> {
+    #[inline(always)]
+    #[track_caller]
+    pub fn checked(self, name: &str) -> [usize; N] {
+        check_index(name, self.1, self.0.0);
+        self.1
+    }
+}
+
+impl Indexing<Shape<Rank<1>>, usize> {
+    #[inline(always)]
+    #[track_caller]
+    pub fn checked_one(self, name: &str) -> usize {
+        Indexing(self.0, [self.1]).checked(name)[0]
+    }
+}
+
+/// Leaves any other kind of indexing to its own checks.
+pub trait Unchecked<I>: Sized {
+    fn index(self) -> I;
+
+    #[inline(always)]
+    fn checked(self, _name: &str) -> I {
+        self.index()
+    }
+
+    #[inline(always)]
+    fn checked_one(self, _name: &str) -> I {
+        self.index()
+    }
+}
+
+impl<S, I> Unchecked<I> for Indexing<S, I> {
+    #[inline(always)]
+    fn index(self) -> I {
+        self.1
+    }
+}
+
+/// The answer for a value that is no array.
+pub trait Shapeless: Sized {
+    #[inline(always)]
+    fn shape(self) {}
+}
+
+impl<R> Shapeless for Leaf<R> {}
+
+/// Panics unless `index` lies within `shape`, which may have more axes.
+#[inline(always)]
+#[track_caller]
+pub fn check_index<const N: usize, const M: usize>(name: &str, index: [usize; N], shape: [usize; M]) {
+    let mut axis = 0;
+    while axis < N && N <= M {
+        if index[axis] >= shape[axis] {
+            out_of_range(name, index, shape);
+        }
+        axis += 1;
+    }
+}
+
+/// An index that wrapped below zero is shown as the negative number that was meant.
+#[cold]
+#[track_caller]
+fn out_of_range<const N: usize, const M: usize>(name: &str, index: [usize; N], shape: [usize; M]) -> ! {
+    let index = index.map(|index| index as isize);
+    let line = std::panic::Location::caller().line();
+    panic!("index {index:?} is out of range for `{name}`, whose shape is {:?}, at line {line}", &shape[..N])
+}

@@ -1,0 +1,88 @@
+//! The constant table that describes a region: its arrays, and the kernels to run on them in order.
+
+use crate::bounds::DIMS;
+use crate::kernel::Kernel;
+
+/// An integer known at run time: an entry of the call's integers, plus a constant.
+#[derive(Clone, Copy)]
+pub struct Int(pub usize, pub isize);
+
+pub struct Region {
+    /// The caller's arrays come first, in the order in which the call passes them.
+    pub arrays: &'static [Array],
+    pub steps: &'static [Step],
+    /// The number of variants that each kernel has.
+    pub layouts: usize,
+}
+
+pub struct Array {
+    pub element: usize,
+    /// The dimension that each axis lies along.
+    pub dims: &'static [usize],
+    pub kind: Kind,
+}
+
+pub enum Kind {
+    Outer {
+        /// Another array is reached from the same variable, perhaps through a `Deref` that leads to this one.
+        may_alias: bool,
+        /// Swaps are carried out on the variable itself, which may be a reference, and not by moving values.
+        swaps_handle: bool,
+    },
+    Temporary {
+        shape: &'static [Int],
+        first_reads: FirstReads,
+    },
+}
+
+/// What may be read of a temporary before it is written. Scratch that the iterations of a loop shared has been given to
+/// each of them separately, which is right only if none reads what an earlier one left.
+#[derive(Clone, Copy)]
+pub enum FirstReads {
+    Any,
+    /// Only elements that are never written, at any index of this many leading axes.
+    NeverWritten(usize),
+    None,
+}
+
+pub enum Step {
+    /// The first accesses are the kernel's stores.
+    Launch {
+        kernel: &'static Kernel,
+        bounds: [[Int; 2]; DIMS],
+        accesses: &'static [Access],
+    },
+    /// The array starts anew, filled with the value at this byte of the scalars.
+    Declare {
+        array: usize,
+        value: usize,
+    },
+    Swap(usize, usize),
+    /// Also serves for `if`, with a count of zero or one.
+    Repeat {
+        count: Int,
+        body: &'static [Step],
+    },
+}
+
+pub struct Access {
+    pub array: usize,
+    pub mode: Mode,
+    /// One for each axis.
+    pub subscripts: &'static [Subscript],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Read,
+    /// Reads, of the elements that the kernel writes, only those that it has written already.
+    ReadBehind,
+    Write,
+}
+
+pub enum Subscript {
+    /// `scale * x[dim] + offset`, plus anything from the first to the second of `reach`.
+    Affine { dim: usize, scale: isize, offset: Int, reach: [isize; 2] },
+    /// It comes from data, and may be anywhere on the axis.
+    Any,
+}

@@ -1,0 +1,133 @@
+//! The planner. It sees only integer boxes, and decides everything that needs the sizes.
+//!
+//! 1. `unroll` turns the region's table into a chain of stages, and checks their footprints.
+//! 2. `fills` keeps only the parts of initial values that are read.
+//! 3. `pack` picks the kernels' layout, and moves misaligned arrays that are used often into aligned scratch.
+//! 4. `segment` divides the chain into runs of stages that go through the cache together.
+//! 5. `pieces` divides each segment among threads, and into blocks that fit a cache.
+//! 6. `carry` passes a temporary's values from one block's window to another's.
+//! 7. `sweep` runs each block a few planes at a time, and sizes its windows.
+//!
+//! Steps 4 to 7 all rest on one operation, `cut`.
+
+mod carry;
+mod chain;
+mod cut;
+mod fills;
+mod pack;
+mod pieces;
+mod segment;
+mod sweep;
+mod tree;
+mod unroll;
+
+use chain::{Chain, Home, Placement};
+use segment::Segment;
+use sweep::Sweep;
+pub use tree::Tree;
+
+use crate::bounds::Bounds;
+use crate::kernel::ScalarBytes;
+use crate::link::{RawArray, Region};
+use crate::machine::Isa;
+use crate::testing::{Counts, Tuning};
+
+/// Positions in a call's table of addresses.
+pub const SCALARS_SLOT: usize = 0;
+pub const SCRATCH_SLOT: usize = 1;
+pub const FIRST_OUTER_SLOT: usize = 2;
+
+/// A thread is worth joining a call for this many vector instructions, or some five microseconds.
+const WORK_PER_THREAD: f64 = 20_000.0;
+
+pub struct Plan {
+    pub phases: Vec<Tree<Phase>>,
+    /// For each of the caller's arrays.
+    pub written: Vec<bool>,
+    pub handle_swaps: Vec<(usize, usize)>,
+    pub counts: Counts,
+}
+
+/// Lanes that are independent of each other. One thread runs a lane's sweeps, in order.
+pub struct Phase(Vec<Vec<Sweep>>);
+
+impl Phase {
+    pub fn lanes(&self) -> usize {
+        self.0.len()
+    }
+
+    /// # Safety
+    /// `bases` and `scalars` belong to a call that the plan was made for, and all earlier phases have finished.
+    pub unsafe fn run(&self, lane: usize, bases: &[*mut u8], scalars: &ScalarBytes) {
+        for sweep in &self.0[lane] {
+            unsafe { sweep.run(bases, scalars) }
+        }
+    }
+}
+
+/// What holds throughout one plan.
+struct Settings {
+    tuning: Tuning,
+    isa: Isa,
+    threads: usize,
+    layout: usize,
+}
+
+impl Plan {
+    /// `None` if the call has to run as written.
+    pub fn new(region: &Region, arrays: &[RawArray], ints: &[isize], pool: usize, tuning: Tuning) -> Option<Self> {
+        let (mut chain, handle_swaps) = unroll::unroll(region, arrays, ints)?;
+        fills::trim(&mut chain)?;
+        let written = (0..arrays.len()).map(|array| chain.stages().any(|(stage, _)| stage.writes(array))).collect();
+        let layout = tuning.layout.map_or_else(|| pack::best_layout(&chain, region.layouts), |n| n % region.layouts);
+        let work: f64 = chain.stages().map(|(stage, times)| stage.work(&stage.bounds, layout) * times).sum();
+        let threads = tuning.threads.unwrap_or(((work / WORK_PER_THREAD) as usize).clamp(1, pool));
+        let settings = Settings { tuning, isa: Isa::widest(tuning.isa), threads, layout };
+        pack::realign(&mut chain, &settings);
+
+        let Chain { stages, mut stores } = chain;
+        let mut segments = Tree::flat_map(stages, &mut |stages| segment::divide(stages, &stores, &settings));
+        let mut counts = Counts { compiled: 1, threads: 1, ..Counts::default() };
+        let mut used = 0;
+        for (store, order) in segment::outliving(&segments, &stores) {
+            let bounds = Bounds::of_shape(stores[store].shape);
+            let anchor = Tree::leaves(&segments).find_map(|(segment, _)| chain::anchor(&segment.stages, store));
+            let placement = Placement::in_scratch(&mut used, &bounds, anchor, stores[store].element, order);
+            stores[store].home = Home::Whole(placement);
+            counts.whole_temporaries += 1;
+        }
+        fills::fill_whole(&mut segments, &stores);
+        let phases = Tree::flat_map(segments, &mut |segment| phases(segment, &stores, used, &settings, &mut counts));
+        Some(Self { phases, written, handle_swaps, counts })
+    }
+}
+
+/// Scratch past `used` holds first the segment's carries, and then each lane's windows.
+fn phases(
+    mut segment: Segment,
+    stores: &[chain::Store],
+    mut used: usize,
+    settings: &Settings,
+    counts: &mut Counts,
+) -> Vec<Phase> {
+    let mut stores = stores.to_vec();
+    pack::into_windows(&mut segment, &mut stores, settings.layout);
+    let (pieces, planes) = pieces::divide(&segment, &stores, settings);
+    let blocks = carry::connect(&segment, &pieces, &mut stores, &mut used);
+    let mut phases: Vec<Phase> = Vec::new();
+    let lanes = pieces.iter().map(|piece| piece.lane + 1).max().unwrap_or(0);
+    for lane in 0..lanes {
+        let start = used.next_multiple_of(4096);
+        for (piece, stages) in pieces.iter().zip(&blocks).filter(|(piece, _)| piece.lane == lane) {
+            let mut end = start;
+            let sweep = Sweep::new(stages, &stores, segment.order, planes, &mut end, settings, counts);
+            used = used.max(end);
+            phases.resize_with(phases.len().max(piece.phase + 1), || Phase(Vec::new()));
+            let Phase(lanes) = &mut phases[piece.phase];
+            lanes.resize_with(lanes.len().max(lane + 1), Vec::new);
+            lanes[lane].push(sweep);
+        }
+    }
+    *counts = counts.add(Counts { segments: 1, threads: lanes, scratch_bytes: used, ..Counts::default() });
+    phases
+}

@@ -1,0 +1,168 @@
+//! Divides a chain into segments: runs of stages that go through the cache together, with a barrier between runs.
+
+use std::array::from_fn;
+
+use super::chain::{Stage, Store, Traffic};
+use super::cut::{Cut, Side};
+use super::{Settings, Tree};
+use crate::bounds::{Bounds, DIMS, Order};
+use crate::machine::CACHES;
+
+/// Deeper time tiles save no traffic to speak of.
+const MOST_STEPS: usize = 64;
+/// Rows are not cut shorter than this for the sake of a deeper time tile, since prefetchers need a run.
+pub const LONG_ROW_BYTES: isize = 4096;
+
+pub struct Segment {
+    pub stages: Vec<Stage>,
+    pub order: Order,
+}
+
+/// Measures how the stages of a growing segment trail each other, by cutting it through the middle.
+pub struct Gauge {
+    pub extents: Bounds,
+    /// Along each dimension, how far the last stages trail the first. A stage that cannot be divided trails by half.
+    pub lags: [isize; DIMS],
+    cuts: [[Cut; 2]; DIMS],
+    /// For each store, the box that is in use when a sweep passes the middle, along the swept dimension.
+    in_use: Vec<Option<(isize, isize)>>,
+    order: Order,
+}
+
+impl Gauge {
+    /// Looks at the first of `stages` only to find the middle.
+    pub fn new(stages: &[Stage], stores: usize, order: Order) -> Self {
+        let extents = Bounds::hull(stages.iter().take(16).map(|stage| stage.bounds)).expect("stages are not empty");
+        let cuts =
+            from_fn(|dim| [Side::Below, Side::Above].map(|side| Cut::new(stores, dim, side, middle(&extents, dim))));
+        Self { extents, lags: [0; DIMS], cuts, in_use: vec![None; stores], order }
+    }
+
+    pub fn add(&mut self, stage: &Stage) {
+        for dim in 0..DIMS {
+            let (middle, bounds) = (middle(&self.extents, dim), &stage.bounds);
+            let [below, above] = self.cuts[dim].each_mut().map(|cut| cut.next(stage, bounds));
+            let trails = |stuck: bool, lag: isize| if stuck { lag } else { 0 };
+            let lag =
+                trails(below < bounds.hi[dim], middle - below).max(trails(above > bounds.lo[dim], above - middle));
+            self.lags[dim] = self.lags[dim].max(lag);
+            if dim == self.order[0] && (bounds.lo[dim]..bounds.hi[dim]).contains(&middle) {
+                for access in &stage.accesses {
+                    let footprint = access.footprint(&bounds.with(dim, below, above.min(middle).max(below) + 1));
+                    let (lo, hi) = self.in_use[access.store].get_or_insert((footprint.lo[dim], footprint.hi[dim]));
+                    (*lo, *hi) = (footprint.lo[dim].min(*lo), footprint.hi[dim].max(*hi));
+                }
+            }
+        }
+    }
+
+    /// Whether some dimension is this many times as long as its lag.
+    fn divisible(&self, ratio: isize) -> bool {
+        (0..DIMS).any(|dim| self.extents.extent(dim) >= ratio.max(ratio * self.lags[dim]))
+    }
+
+    /// The bytes that a sweep of `planes` at a time keeps in use, in a block of these `widths`.
+    pub fn working_set(&self, stores: &[Store], planes: isize, widths: [isize; DIMS]) -> f64 {
+        let of_store = |(store, in_use): (&Store, &Option<(isize, isize)>)| {
+            let mut extents = widths;
+            extents[self.order[0]] = in_use.map_or(0, |(lo, hi)| hi - lo + planes - 1);
+            Bounds::of_shape(from_fn(|dim| extents[dim].min(store.shape[dim]))).volume() * store.element as f64
+        };
+        stores.iter().zip(&self.in_use).map(of_store).sum()
+    }
+
+    /// The narrowest block in which the time skew does not outweigh the reuse.
+    fn narrowest_block(&self) -> [isize; DIMS] {
+        from_fn(|dim| {
+            let least = if dim == self.order[DIMS - 1] { LONG_ROW_BYTES / 8 } else { 1 };
+            least.max(3 * self.lags[dim] / 2).min(self.extents.extent(dim))
+        })
+    }
+}
+
+fn middle(bounds: &Bounds, dim: usize) -> isize {
+    bounds.lo[dim] + bounds.extent(dim) / 2
+}
+
+pub fn divide(mut stages: Vec<Stage>, stores: &[Store], settings: &Settings) -> Vec<Segment> {
+    let mut segments = Vec::new();
+    let mut order = from_fn(|dim| dim);
+    while !stages.is_empty() {
+        order = stages.iter().find_map(|stage| stage.variant(settings.layout)).map_or(order, |variant| variant.order);
+        let length = longest_segment(&stages, stores, order, settings);
+        segments.push(Segment { stages: stages.drain(..length).collect(), order });
+    }
+    segments
+}
+
+/// A segment ends between time steps when it no longer suits the cache or the threads. Within a step that would make
+/// temporaries whole, so it ends there only if threads could not share it at all.
+fn longest_segment(stages: &[Stage], stores: &[Store], order: Order, settings: &Settings) -> usize {
+    let mut gauge = Gauge::new(stages, stores.len(), order);
+    let planes = jammed_planes(stages, settings.layout);
+    let (mut steps, mut last_step) = (0, None);
+    for (number, stage) in stages.iter().enumerate() {
+        if stage.variant(settings.layout).is_some_and(|variant| variant.order != order) {
+            return number;
+        }
+        if stage.starts_step {
+            last_step =
+                Some(number).filter(|_| steps > 0 || stages[..number].iter().any(|stage| stage.kernel().is_some()));
+            steps += 1;
+        }
+        let was_divisible = gauge.divisible(4);
+        gauge.add(stage);
+        let shared = |ratio: isize| settings.threads == 1 || gauge.divisible(ratio);
+        let too_deep = settings.tuning.depth.map_or_else(
+            || {
+                let working_set = gauge.working_set(stores, planes, gauge.narrowest_block());
+                steps > MOST_STEPS || working_set > CACHES.private as f64 || !shared(4 * settings.threads as isize)
+            },
+            |depth| steps > depth,
+        );
+        match last_step {
+            Some(start) if too_deep => return start,
+            None if number > 0 && was_divisible && !shared(4) => return number,
+            None if number > 0 && !was_divisible && settings.threads > 1 && is_heavy(stage, settings) => return number,
+            _ => {}
+        }
+    }
+    stages.len()
+}
+
+/// Whether a stage would be worth sharing among threads by itself.
+fn is_heavy(stage: &Stage, settings: &Settings) -> bool {
+    stage.work(&stage.bounds, settings.layout) > super::WORK_PER_THREAD
+}
+
+/// How many planes the kernels like to get at once.
+pub fn jammed_planes(stages: &[Stage], layout: usize) -> isize {
+    stages
+        .iter()
+        .filter_map(|stage| stage.variant(layout)?.jammed)
+        .map(|(planes, _)| planes as isize)
+        .max()
+        .unwrap_or(1)
+}
+
+/// The temporaries that windows cannot hold, each with the order to store it in: those whose values pass from one
+/// segment to another, and those written sparsely.
+pub fn outliving(segments: &[Tree<Segment>], stores: &[Store]) -> Vec<(usize, Order)> {
+    let segments = || Tree::leaves(segments).map(|(segment, _)| segment);
+    let written = Traffic::of(segments().flat_map(|segment| &segment.stages), stores.len()).written;
+    let mut orders = vec![None; stores.len()];
+    for segment in segments() {
+        let first_read = Traffic::of(&segment.stages, stores.len()).first_read;
+        for access in segment.stages.iter().flat_map(|stage| &stage.accesses) {
+            let store = access.store;
+            let sparse = access.writes(store) && !access.is_dense();
+            if stores[store].placement().is_none()
+                && orders[store].is_none()
+                && (sparse || first_read[store].meets(&written[store]))
+            {
+                orders[store] = Some(segment.order);
+            }
+        }
+    }
+    orders.into_iter().enumerate().filter_map(|(store, order)| Some((store, order?))).collect()
+}

@@ -1,0 +1,182 @@
+//! Runs a block along its outermost dimension, a few planes at a time, each stage trailing what it reads.
+
+use super::Settings;
+use super::chain::{Access, Placement, Stage, Store, anchor};
+use super::cut::{Cut, Side};
+use crate::bounds::{Bounds, DIMS, Order};
+use crate::kernel::{Arg, Entry, ScalarBytes, copy};
+use crate::link::Mode;
+use crate::testing::Counts;
+
+pub struct Sweep {
+    /// For each stage, its arguments and its box, both in the kernel's order.
+    stages: Vec<(Box<[Arg]>, Bounds)>,
+    calls: Vec<Call>,
+}
+
+struct Call {
+    entry: Entry,
+    stage: usize,
+    lo: isize,
+    hi: isize,
+}
+
+/// A store as one sweep holds it. Its index along the swept dimension is taken `& mask`.
+#[derive(Clone, Copy)]
+struct Held {
+    placement: Placement,
+    mask: isize,
+}
+
+impl Sweep {
+    /// The windows take scratch past `used`.
+    pub fn new(
+        stages: &[Stage],
+        stores: &[Store],
+        order: Order,
+        planes: isize,
+        used: &mut usize,
+        settings: &Settings,
+        counts: &mut Counts,
+    ) -> Self {
+        let cuts = cuts(stages, stores.len(), order[0], planes);
+        let mut held = vec![None; stores.len()];
+        let mut sweep = Self { stages: Vec::new(), calls: Vec::new() };
+        let mut entries = Vec::new();
+        for stage in stages {
+            let args = stage.accesses.iter().map(|access| {
+                let held = held[access.store].get_or_insert_with(|| match stores[access.store].placement() {
+                    Some(&placement) => Held { placement, mask: -1 },
+                    None => window(access.store, stores[access.store].element, stages, &cuts, order, used),
+                });
+                arg(access, held, order)
+            });
+            let args: Box<[Arg]> = args.collect();
+            entries.push(Entries::of(stage, &args, stores, order, settings, counts));
+            sweep.stages.push((args, stage.bounds.in_order(order)));
+        }
+        for step in cuts.windows(2) {
+            for (stage, Entries { single, jammed, planes }) in entries.iter().enumerate() {
+                let (lo, hi) = (step[0][stage], step[1][stage]);
+                let rest = hi - (hi - lo) % planes;
+                let calls =
+                    [Call { entry: *jammed, stage, lo, hi: rest }, Call { entry: *single, stage, lo: rest, hi }];
+                sweep.calls.extend(calls.into_iter().filter(|call| call.lo < call.hi));
+            }
+        }
+        sweep
+    }
+
+    /// # Safety
+    /// See `Phase::run`.
+    pub unsafe fn run(&self, bases: &[*mut u8], scalars: &ScalarBytes) {
+        for call in &self.calls {
+            let (args, bounds) = &self.stages[call.stage];
+            unsafe { (call.entry)(args, bases, &bounds.with(0, call.lo, call.hi), scalars) }
+        }
+    }
+}
+
+/// How far each stage has come before the first step, and after each.
+fn cuts(stages: &[Stage], stores: usize, dim: usize, planes: isize) -> Vec<Vec<isize>> {
+    let parts: Vec<_> = stages.iter().map(|stage| stage.bounds).collect();
+    let hull = Bounds::hull(parts.iter().copied()).expect("a block is not empty");
+    let ends: Vec<_> = parts.iter().map(|part| part.hi[dim]).collect();
+    let mut cuts = vec![parts.iter().map(|part| part.lo[dim]).collect()];
+    let first = stages.iter().find(|stage| stage.kernel().is_some()).map_or(hull.lo[dim], |stage| stage.bounds.lo[dim]);
+    let start = hull.lo[dim] + (first - hull.lo[dim]) % planes + planes;
+    for limit in (start..hull.hi[dim]).step_by(planes as usize) {
+        cuts.push(Cut::new(stores, dim, Side::BelowInOrder, limit).all(stages, &parts));
+    }
+    cuts.push(ends);
+    cuts
+}
+
+/// Room for what the sweep uses of a temporary. It rolls if the planes in use at any one time are few.
+fn window(store: usize, element: usize, stages: &[Stage], cuts: &[Vec<isize>], order: Order, used: &mut usize) -> Held {
+    let dim = order[0];
+    let numbered = stages.iter().enumerate();
+    let uses: Vec<_> = numbered
+        .flat_map(|(number, stage)| {
+            stage.accesses.iter().filter(|access| access.store == store).map(move |access| (number, access))
+        })
+        .collect();
+    let touched = |number: usize, access: &Access, lo, hi| access.footprint(&stages[number].bounds.with(dim, lo, hi));
+    let (first, last) = (&cuts[0], &cuts[cuts.len() - 1]);
+    let hull = Bounds::hull(uses.iter().map(|&(n, access)| touched(n, access, first[n], last[n]))).expect("it is used");
+    let in_use = |step: &[Vec<isize>]| {
+        let to_come = Bounds::hull(uses.iter().map(|&(n, access)| touched(n, access, step[0][n], last[n])))?;
+        let writes = uses.iter().filter(|(_, access)| access.mode == Mode::Write);
+        let written = Bounds::hull(writes.map(|&(n, access)| touched(n, access, first[n], step[1][n])))?;
+        Some(written.hi[dim] - to_come.lo[dim])
+    };
+    let planes = (cuts.windows(2).filter_map(in_use).fold(1, isize::max) as usize).next_power_of_two() as isize;
+    let maskable = |access: &Access| {
+        let own = &access.subscripts[dim];
+        let others = || (0..DIMS).filter(|&other| other != dim).map(|other| &access.subscripts[other]);
+        (own.translates(dim) || own.scale == 0 && own.reach == [0, 0])
+            && others().all(|other| other.scale == 0 || other.dim != dim)
+    };
+    let rolls = planes < hull.extent(dim) && uses.iter().all(|(_, access)| maskable(access));
+    let (bounds, mask) = if rolls { (hull.with(dim, 0, planes), planes - 1) } else { (hull, -1) };
+    Held { placement: Placement::in_scratch(used, &bounds, anchor(stages, store), element, order), mask }
+}
+
+fn arg(access: &Access, Held { placement, mask }: &Held, order: Order) -> Arg {
+    let Placement { slot, offset, strides: own_strides } = *placement;
+    let mut arg = Arg { slot, offset, strides: [0; DIMS], phase: 0, mask: -1, own_strides };
+    let mut strides = [0; DIMS];
+    for (dim, (subscript, stride)) in access.subscripts.iter().zip(placement.strides).enumerate() {
+        strides[subscript.dim] += subscript.scale * stride;
+        match (dim == order[0] && *mask != -1, subscript.scale) {
+            (true, 0) => arg.offset += (subscript.offset & mask) * stride,
+            (true, _) => (arg.phase, arg.mask) = (subscript.offset, *mask),
+            (false, _) => arg.offset += subscript.offset * stride,
+        }
+    }
+    Arg { strides: order.map(|dim| strides[dim]), ..arg }
+}
+
+/// The code for a stage: `jammed` for multiples of `planes`, and `single` for the rest.
+struct Entries {
+    single: Entry,
+    jammed: Entry,
+    planes: isize,
+}
+
+impl Entries {
+    fn of(
+        stage: &Stage,
+        args: &[Arg],
+        stores: &[Store],
+        order: Order,
+        settings: &Settings,
+        counts: &mut Counts,
+    ) -> Self {
+        let only = |entry| Self { single: entry, jammed: entry, planes: 1 };
+        let element = |access: &Access| stores[access.store].element;
+        let Some(variant) = stage.variant(settings.layout) else {
+            return only(copy::entry(element(&stage.accesses[0]), args, &stage.bounds.in_order(order), settings.isa));
+        };
+        let contiguous = |dim: usize| {
+            let fits = |(access, arg): (&Access, &Arg)| {
+                access.needs_contiguous(dim).is_none() || arg.strides[DIMS - 1] == element(access) as isize
+            };
+            stage.accesses.iter().zip(args).all(fits)
+        };
+        let points = stage.bounds.volume() as usize;
+        let Some(vector) =
+            variant.vector.filter(|_| stage.vector_dim(&stage.bounds, settings.layout).is_some_and(contiguous))
+        else {
+            counts.scalar_points += points;
+            return only(variant.scalar);
+        };
+        counts.vector_points += points;
+        let single = vector.pick(settings.isa);
+        variant.jammed.map_or(only(single), |(planes, jammed)| Self {
+            single,
+            jammed: jammed.pick(settings.isa),
+            planes: planes as isize,
+        })
+    }
+}

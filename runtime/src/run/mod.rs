@@ -1,0 +1,103 @@
+//! Runs a region: finds or makes its plan, then carries it out.
+
+mod cache;
+mod team;
+
+use crate::Target;
+use crate::kernel::ScalarBytes;
+use crate::link::{Kind, RawArray, Region};
+use crate::plan::{FIRST_OUTER_SLOT, Phase, Plan, SCALARS_SLOT, SCRATCH_SLOT};
+use crate::testing::Counts;
+
+/// Runs `region`, unless `prepare` or a check of the runtime's own declines. Then nothing has been touched, and the
+/// caller runs the code as written.
+///
+/// `prepare` works out the region's integers and scalars and passes them to its argument, which gives `None` to decline.
+#[inline(always)]
+pub fn run<Outputs>(prepare: impl FnOnce(Launcher) -> Option<Outputs>) -> Option<Outputs> {
+    if Target::current() == Target::Plain {
+        return None;
+    }
+    let outputs = prepare(Launcher(()));
+    if outputs.is_none() {
+        Counts { declined: 1, ..Counts::default() }.record();
+    }
+    outputs
+}
+
+pub struct Launcher(());
+
+impl Launcher {
+    /// # Safety
+    /// The table describes its kernels truly, `scalars` is their type of scalars, and `arrays` are valid for the reads
+    /// and writes that the table gives them. Those not marked `may_alias` share no element with one that is written.
+    #[inline(always)]
+    pub unsafe fn launch<S>(
+        self,
+        region: &'static Region,
+        arrays: &[RawArray],
+        ints: &[isize],
+        scalars: &S,
+    ) -> Option<()> {
+        unsafe {
+            launch(region, arrays, ints, std::slice::from_raw_parts(std::ptr::from_ref(scalars).cast(), size_of::<S>()))
+        }
+    }
+}
+
+unsafe fn launch(region: &'static Region, arrays: &[RawArray], ints: &[isize], scalars: &ScalarBytes) -> Option<()> {
+    cache::with_workspace(|workspace| {
+        let plan = workspace.plan(region, arrays, ints)?;
+        if aliased(region, arrays, &plan) {
+            return None;
+        }
+        plan.counts.record();
+        let scratch = workspace.scratch(plan.counts.scratch_bytes);
+        let bases = &mut workspace.bases;
+        bases.resize(FIRST_OUTER_SLOT, std::ptr::null_mut());
+        bases[SCALARS_SLOT] = scalars.as_ptr().cast_mut().cast();
+        bases[SCRATCH_SLOT] = scratch;
+        bases.extend(arrays.iter().map(|array| array.first));
+        let addresses = Addresses { bases, scalars };
+        // SAFETY: the plan has checked every footprint, and the lanes of a phase are independent.
+        workspace.team.run(plan.counts.threads, &plan.phases, &|phase, lane| unsafe { addresses.run(phase, lane) });
+        for &(a, b) in &plan.handle_swaps {
+            let (a, b) = (arrays[a].handle, arrays[b].handle);
+            // SAFETY: the user's `mem::swap` shows that these are two variables of one type.
+            unsafe { std::ptr::swap_nonoverlapping(a.cast::<u8>(), b.cast(), a.len()) }
+        }
+        Some(())
+    })
+}
+
+struct Addresses<'a> {
+    bases: &'a [*mut u8],
+    scalars: &'a ScalarBytes,
+}
+
+// SAFETY: the pointers lead to primitive scalars, and the plan keeps threads from racing on them.
+unsafe impl Sync for Addresses<'_> {}
+
+impl Addresses<'_> {
+    unsafe fn run(&self, phase: &Phase, lane: usize) {
+        unsafe { phase.run(lane, self.bases, self.scalars) }
+    }
+}
+
+/// Whether a written array might share memory with another.
+fn aliased(region: &Region, arrays: &[RawArray], plan: &Plan) -> bool {
+    let suspect = |array: usize| matches!(region.arrays[array].kind, Kind::Outer { may_alias: true, .. });
+    let span = |array: usize| {
+        let (raw, element) = (&arrays[array], region.arrays[array].element as isize);
+        let ends = raw
+            .shape
+            .iter()
+            .zip(raw.strides)
+            .map(|(&extent, stride)| extent.saturating_sub(1) as isize * stride * element);
+        let (low, high) = ends.fold((0, element), |(low, high), end| (low + end.min(0), high + end.max(0)));
+        raw.first.wrapping_offset(low)..raw.first.wrapping_offset(high)
+    };
+    let overlap = |a: usize, b: usize| span(a).start < span(b).end && span(b).start < span(a).end;
+    let clash = |a: usize, b: usize| a != b && (plan.written[a] || plan.written[b]) && overlap(a, b);
+    (0..arrays.len()).filter(|&a| suspect(a)).any(|a| (0..arrays.len()).any(|b| clash(a, b)))
+}

@@ -1,0 +1,85 @@
+//! Hooks for foehn's own tests and benchmarks: force a plan, and count what happened. Not a stable interface.
+
+use std::cell::Cell;
+
+pub use crate::machine::Isa;
+use crate::target::with_value;
+
+/// Overrides for the planner's choices. None of them can change a result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tuning {
+    pub isa: Option<Isa>,
+    /// Pieces to share the work into, however little there is.
+    pub threads: Option<usize>,
+    /// Time steps per segment.
+    pub depth: Option<usize>,
+    /// The width of a block along every dimension but the swept one.
+    pub block: Option<isize>,
+    /// Planes per step of a sweep.
+    pub planes: Option<isize>,
+    /// Which of the kernels' layouts to use, modulo their number.
+    pub layout: Option<usize>,
+    /// Whether to iterate in aligned copies of the caller's arrays.
+    pub realign: Option<bool>,
+    /// Whether to treat the arrays as too large for any cache.
+    pub streaming: Option<bool>,
+}
+
+/// What the programs called from one thread did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    /// Regions that ran as kernels.
+    pub compiled: usize,
+    /// Regions that ran as written, because a check failed.
+    pub declined: usize,
+    pub plans: usize,
+    /// Over all calls: temporaries that were stored whole.
+    pub whole_temporaries: usize,
+    /// Over all calls: passes over the arrays, each of which may hold many kernels and time steps.
+    pub segments: usize,
+    /// Over all calls: points computed by scalar kernels, and by vector kernels.
+    pub scalar_points: usize,
+    pub vector_points: usize,
+    /// The most of any call.
+    pub threads: usize,
+    /// The most of any call.
+    pub scratch_bytes: usize,
+}
+
+impl Counts {
+    pub(crate) fn add(self, other: Self) -> Self {
+        Self {
+            compiled: self.compiled + other.compiled,
+            declined: self.declined + other.declined,
+            plans: self.plans + other.plans,
+            whole_temporaries: self.whole_temporaries + other.whole_temporaries,
+            segments: self.segments + other.segments,
+            scalar_points: self.scalar_points.saturating_add(other.scalar_points),
+            vector_points: self.vector_points.saturating_add(other.vector_points),
+            threads: self.threads.max(other.threads),
+            scratch_bytes: self.scratch_bytes.max(other.scratch_bytes),
+        }
+    }
+
+    pub(crate) fn record(self) {
+        COUNTS.set(COUNTS.get().map(|counts| counts.add(self)));
+    }
+}
+
+thread_local! {
+    pub(crate) static TUNING: Cell<Option<Tuning>> = const { Cell::new(None) };
+    static COUNTS: Cell<Option<Counts>> = const { Cell::new(None) };
+}
+
+/// Runs `work` with the planner's choices overridden on this thread.
+pub fn tuned<R>(tuning: Tuning, work: impl FnOnce() -> R) -> R {
+    with_value(&TUNING, Some(tuning), work)
+}
+
+/// Runs `work`, and says what the programs that it called did.
+pub fn counted(work: impl FnOnce()) -> Counts {
+    with_value(&COUNTS, Some(Counts::default()), || {
+        work();
+        COUNTS.get().unwrap_or_default()
+    })
+}
