@@ -60,13 +60,14 @@ impl<'a> Lifter<'a> {
         if let Value::Range(range) = receiver {
             return self.range_method(range, call).map(Value::Range);
         }
-        let unknown =
-            || Refusal::new(call.method.span(), format!("it calls the method `{}`", call.method), WRITE_INLINE);
         if Op::method(&call.method.to_string()).is_none() {
-            return self.array_method(receiver.dereferenced(), call)?.ok_or_else(unknown);
+            return match self.array_method(receiver.clone().dereferenced(), call)? {
+                Some(value) => Ok(value),
+                None => self.call_program_method(receiver, call),
+            };
         }
         let operands = [vec![self.copied(receiver, &call.receiver)?], self.arguments(&call.args)?].concat();
-        self.scalar_method(&call.method, operands).ok_or_else(unknown)?.map(Value::Scalar)
+        self.scalar_method(&call.method, operands).ok_or_else(|| unknown_method(call))?.map(Value::Scalar)
     }
 
     pub(super) fn macro_call(&mut self, call: &'a syn::Macro, whole: &'a syn::Expr) -> Lift<Value<'a>> {

@@ -6,6 +6,7 @@
 mod arrays;
 mod block;
 mod calls;
+mod closures;
 mod context;
 mod expressions;
 mod links;
@@ -13,6 +14,7 @@ mod loops;
 mod mentions;
 mod operators;
 mod place;
+mod programs;
 mod scope;
 mod settle;
 mod statements;

@@ -77,6 +77,11 @@ impl Place {
         Self { tokens: quote_spanned!(self.span=> #tokens[#index]), name, matched: false, ..self }
     }
 
+    /// A value that `tokens` derives from this place, with no side effect or panic.
+    pub fn derived(&self, what: &str, tokens: TokenStream) -> Self {
+        Self { tokens, name: format!("{}.({what})", self.name), matched: true, ..self.clone() }
+    }
+
     pub fn deref(self) -> Self {
         let tokens = &self.tokens;
         if self.matched { self } else { Self { tokens: quote_spanned!(self.span=> (*#tokens)), ..self } }

@@ -18,7 +18,7 @@ pub struct Names<'a> {
     pub outer: Vec<(Place, usize)>,
     /// Variables below this number are captured by the closure that is being inlined.
     pub first_own: usize,
-    pub closures: Vec<Rc<super::calls::Closure<'a>>>,
+    pub closures: Vec<Rc<super::closures::Closure<'a>>>,
     /// Those below this number were declared before the innermost loop that is not unrolled.
     pub first_in_loop: usize,
     pub in_outer_closure: bool,

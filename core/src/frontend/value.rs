@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use syn::spanned::Spanned;
 
-use super::calls::Closure;
+use super::closures::Closure;
 use super::loops::Progression;
 use super::{Lift, Lifter, Place, mismatch, unsupported};
 use crate::ir::{Affine, ArrayId, Expr, Kind, Node};

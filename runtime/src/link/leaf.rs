@@ -33,6 +33,10 @@ impl RawArray {
         }
     }
 
+    fn absent() -> Self {
+        Self::new(std::ptr::null::<u8>(), &[0; DIMS], &[])
+    }
+
     /// An array of no axes.
     #[inline]
     pub fn of_scalar<T: Scalar>(scalar: &mut T) -> Self {
@@ -117,6 +121,26 @@ impl<A: Source + ?Sized> Source for &A {
     }
 }
 
+impl<A: Source> sealed::Sealed for Option<A> {}
+
+/// An array that a pattern binds. Where the pattern does not match it is empty, and nothing reads it.
+impl<A: Source> Source for Option<A> {
+    type Element = A::Element;
+    type Rank = A::Rank;
+
+    #[inline]
+    fn raw(&self) -> RawArray {
+        self.as_ref().map_or_else(RawArray::absent, A::raw)
+    }
+}
+
+impl<A: Sink> Sink for Option<A> {
+    #[inline]
+    fn raw_mut(&mut self) -> RawArray {
+        self.as_mut().map_or_else(RawArray::absent, A::raw_mut)
+    }
+}
+
 impl<T: Scalar, const N: usize> Owned for ndarray::Array<T, Rank<N>>
 where
     Rank<N>: Dimension,
@@ -164,6 +188,7 @@ pub struct Leaf<R>(pub R);
 pub struct Typed<T, R>(pub RawArray, PhantomData<(T, R)>);
 
 /// A leaf of a type that foehn does not know.
+#[derive(Default)]
 pub struct Unknown;
 
 impl<T: Scalar> Leaf<&T> {
