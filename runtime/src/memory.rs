@@ -4,6 +4,9 @@ use std::alloc::{GlobalAlloc, Layout, System, handle_alloc_error};
 use std::ptr::NonNull;
 
 pub(crate) const CACHE_LINE: usize = 64;
+/// Far enough to hide the latency of memory, and near enough for six streams to stay in the first cache.
+#[cfg(target_arch = "x86_64")]
+const PREFETCH_DISTANCE: usize = 2 << 10;
 const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 
@@ -43,6 +46,45 @@ fn advise_huge_pages(start: *mut u8, bytes: usize) {
     #[cfg(target_os = "linux")]
     unsafe {
         libc::madvise(start.add(skipped).cast(), bytes - skipped, libc::MADV_HUGEPAGE);
+    }
+}
+
+/// Writes a whole cache line without reading it first.
+///
+/// # Safety
+/// Both point to a line's worth of bytes, `to` is aligned, and [`finish_streaming`] is called before anyone reads it.
+#[inline(always)]
+pub(crate) unsafe fn stream_line(to: *mut u8, from: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    for quarter in 0..4 {
+        use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_stream_si128};
+        unsafe {
+            _mm_stream_si128(to.cast::<__m128i>().add(quarter), _mm_loadu_si128(from.cast::<__m128i>().add(quarter)))
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    unsafe {
+        to.copy_from_nonoverlapping(from, CACHE_LINE);
+    }
+}
+
+/// A hint, so any address will do.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+pub(crate) fn prefetch_ahead(address: *const u8) {
+    // SAFETY: every x86-64 processor has SSE.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.wrapping_add(PREFETCH_DISTANCE).cast());
+    }
+}
+
+pub(crate) fn finish_streaming() {
+    // SAFETY: every x86-64 processor has SSE.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_sfence();
     }
 }
 

@@ -44,12 +44,17 @@ pub fn kernel(
     let (types, values) =
         map.stores.iter().zip(&kernel.args).rfold((quote!(()), quote!(())), |(types, values), (store, arg)| {
             let (ty, value) = (type_name(region, region.arrays[store.array].ty), &names[&store.value]);
-            let (follows, strided) = (arg.follows, arg.strided);
-            (quote!((Store<#ty, #follows, #strided>, #types)), quote!((Store(#value), #values)))
+            let (follows, strided, is_final) = (arg.follows, arg.strided, arg.is_final);
+            (quote!((Store<#ty, #follows, #strided, #is_final>, #types)), quote!((Store(#value), #values)))
         });
     let mut elements = Vec::from_iter(kernel.args.iter().map(|arg| type_name(region, region.arrays[arg.array].ty)));
     elements.dedup();
     let (axes, in_place, generics) = (kernel.axes.map(variant_name), kernel.in_place, &generics.names);
+    let prefetches = kernel.args.iter().enumerate().filter_map(|(number, arg)| {
+        let (ty, follows, strided) = (type_name(region, region.arrays[arg.array].ty), arg.follows, arg.strided);
+        let offsets = arg.prefetch?.map(int);
+        Some(quote!(at.prefetch::<#ty, #follows, #strided>(#number, [#(#offsets),*]);))
+    });
     let body = quote! {
         type Scalars = Scalars<#generics>;
         type Stores = #types;
@@ -60,6 +65,11 @@ pub fn kernel(
         #[inline(always)]
         unsafe fn point<L: Layout, const VECTOR: bool>(at: At<L, VECTOR>, scalars: &Self::Scalars) -> Self::Stores {
             unsafe { #(#lines)* #(#checks)* #values }
+        }
+
+        #[inline(always)]
+        unsafe fn prefetch<L: Layout>(at: At<L, true>) {
+            unsafe { #(#prefetches)* }
         }
     };
     let variants = kernel.variants.iter().map(|&Variant { order, code }| {

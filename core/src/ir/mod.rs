@@ -34,6 +34,8 @@ pub struct Region {
     pub requirements: Vec<Requirement>,
     /// Invariants that the code after the region needs.
     pub results: Vec<Expr>,
+    /// Whether float operations may be contracted, regrouped or turned into reciprocals.
+    pub fast_math: bool,
 }
 
 #[derive(Clone)]
@@ -210,9 +212,13 @@ impl Map {
     /// Roughly the vector instructions per point.
     pub fn cost(&self, exprs: &Exprs) -> usize {
         let varies = |expr: Expr| !exprs.is_invariant(expr);
+        // Splitting removes these.
+        let tests_indices =
+            |expr: Expr| varies(expr) && exprs.epoch(expr).is_none() && exprs.is(expr, Kind::Exactly("bool"));
         let of_node = |expr: Expr| match &exprs[expr] {
             Node::Load { .. } => 1,
-            Node::Apply(op, _) if varies(expr) => op.cost(),
+            Node::Apply(Op::Select, operands) if tests_indices(operands[0]) => 0,
+            Node::Apply(op, _) if varies(expr) && !tests_indices(expr) => op.cost(),
             _ => 0,
         };
         exprs.reachable_through(self.roots(), varies).into_iter().map(of_node).sum::<usize>() + 2 * self.stores.len()

@@ -31,6 +31,10 @@ pub struct Arg {
     pub follows: u8,
     /// Of those, the ones along which it does not simply move to the array's next element on that dimension.
     pub strided: u8,
+    /// It is a store that nothing in the region reads, and that is not repeated.
+    pub is_final: bool,
+    /// If it is worth prefetching, the offsets of the load that reaches new elements first.
+    pub prefetch: Option<[i64; DIMS]>,
 }
 
 pub struct Args {
@@ -68,6 +72,13 @@ pub fn of(
                 .for_each(|(own, new)| *own = [own[0].min(new[0]), own[1].max(new[1])]),
             None => all.args.push(arg),
         }
+        let own = &mut all.args[number];
+        if own.mode == Mode::Read
+            && !own.subscripts.contains(&Subscript::Any)
+            && map.axes.iter().all(|axis| !axis.descending)
+        {
+            own.prefetch = own.prefetch.max(Some(offsets));
+        }
         all.loads.insert(expr, (number, offsets));
     }
     all
@@ -92,7 +103,16 @@ impl Arg {
                 followers[dim] += usize::from(scale != 0);
             }
         }
-        let mut arg = Self { array, mode, reach: vec![[0, 0]; subscripts.len()], subscripts, follows: 0, strided: 0 };
+        let mut arg = Self {
+            array,
+            mode,
+            reach: vec![[0, 0]; subscripts.len()],
+            subscripts,
+            follows: 0,
+            strided: 0,
+            is_final: false,
+            prefetch: None,
+        };
         let mut offsets = [0; DIMS];
         for (axis, subscript) in arg.subscripts.iter_mut().enumerate() {
             let Subscript::Affine { dim, scale, offset } = subscript else { continue };

@@ -1,7 +1,7 @@
 //! Chooses the loop orders that kernels are compiled for: one that suits row-major arrays, and one for column-major.
 //! The planner takes whichever needs less copying.
 
-use super::{Axis, Kernel, Subscript};
+use super::{Axis, Kernel};
 use crate::ir::DIMS;
 
 /// The dimensions from the outermost loop, which is swept, to the innermost, which is the vector's.
@@ -70,10 +70,11 @@ fn variant(kernel: &Kernel, used: &[usize], vector: usize) -> Variant {
 
 /// Jamming pays where neighbouring planes read the same elements, and the registers can hold them.
 fn planes(kernel: &Kernel, sweep: usize) -> usize {
-    let mut reaches = kernel.args.iter().flat_map(|arg| arg.subscripts.iter().zip(&arg.reach));
-    let overlaps = reaches.any(|(subscript, [least, most])| {
-        matches!(subscript, Subscript::Affine { dim, .. } if *dim == sweep) && least < most
-    });
+    let is_shared = |&&(arg, mut offsets): &&(usize, [i64; DIMS])| {
+        offsets[sweep] += 1;
+        kernel.loads.values().any(|&other| other == (arg, offsets))
+    };
+    let overlaps = 5 * kernel.loads.values().filter(is_shared).count() > kernel.loads.len();
     match kernel.cost {
         _ if !overlaps || kernel.axes[sweep] != Axis::Free => 1,
         ..=24 => 4,

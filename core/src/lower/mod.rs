@@ -9,7 +9,7 @@ pub use layouts::{Code, Order, Variant};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::SelfDependences;
-use crate::ir::{ArrayId, DIMS, Expr, MapId, Region, Step, Table};
+use crate::ir::{ArrayId, DIMS, Dataflow, Expr, MapId, Region, Step, Table};
 
 pub struct Lowered {
     /// For each array, the dimension that each axis lies along.
@@ -44,6 +44,7 @@ pub struct Kernel {
 pub fn lower(region: &Region) -> Lowered {
     let maps = Step::maps(&region.body);
     let (array_dims, mut map_dims) = dims::assign(region, &maps);
+    let flow = Dataflow::new(region);
     let kernel = |&id: &MapId| {
         let (map, dims) = (&region.maps[id], map_dims.remove(&id).expect("every map is placed"));
         let dependences = SelfDependences::new(&region.exprs, map);
@@ -57,7 +58,12 @@ pub fn lower(region: &Region) -> Lowered {
             };
             outermost &= free;
         }
-        let args::Args { args, loads, in_place } = args::of(&region.exprs, map, &dims, &array_dims, &dependences);
+        let args::Args { mut args, loads, in_place } = args::of(&region.exprs, map, &dims, &array_dims, &dependences);
+        for arg in &mut args[..map.stores.len()] {
+            let repeats = flow.writes(arg.array).iter().any(|&(position, _)| !flow.loops[position].is_empty());
+            arg.is_final =
+                flow.reads(arg.array).is_empty() && !repeats && map.axes.len() == region.arrays[arg.array].shape.len();
+        }
         Kernel { dims, axes, args, loads, in_place, cost: map.cost(&region.exprs).max(1), variants: Vec::new() }
     };
     let mut kernels = Vec::from_iter(maps.iter().map(kernel));

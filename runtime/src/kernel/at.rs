@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::bounds::{DIMS, Order};
+use crate::memory::prefetch_ahead;
 
 /// An order of loops, as a type.
 pub trait Layout: Copy {
@@ -21,6 +22,10 @@ pub struct Arg {
     pub(crate) mask: isize,
     /// The strides along the array's own dimensions, for indices that come from data.
     pub(crate) own_strides: [isize; DIMS],
+    /// A store bypasses the cache if its address has none of these bits.
+    pub(crate) streams_if_clear: usize,
+    /// In the first argument: whether the kernel's inputs come from memory.
+    pub(crate) prefetches: bool,
 }
 
 /// A point of a kernel's box, and the means to reach the arrays around it.
@@ -33,7 +38,14 @@ pub struct At<'a, L, const VECTOR: bool> {
     pub(super) layout: PhantomData<L>,
 }
 
-impl<L: Layout, const VECTOR: bool> At<'_, L, VECTOR> {
+impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
+    /// # Safety
+    /// The argument exists. The planner gives each kernel one for each of its accesses.
+    #[inline(always)]
+    pub(super) unsafe fn arg(self, arg: usize) -> &'a Arg {
+        unsafe { &*self.args.as_ptr().add(arg) }
+    }
+
     #[inline(always)]
     pub fn index<const DIM: usize>(self) -> isize {
         self.x[const { position(L::ORDER, DIM) }]
@@ -60,10 +72,21 @@ impl<L: Layout, const VECTOR: bool> At<'_, L, VECTOR> {
         offsets: [isize; DIMS],
         indices: [usize; DIMS],
     ) -> T {
-        let [a, b, c, d] = unsafe { (*self.args.as_ptr().add(arg)).own_strides };
+        let [a, b, c, d] = unsafe { self.arg(arg).own_strides };
         let bytes =
             indices[0] as isize * a + indices[1] as isize * b + indices[2] as isize * c + indices[3] as isize * d;
         unsafe { self.address::<T, FOLLOWS, STRIDED>(arg, offsets).wrapping_byte_offset(bytes).read() }
+    }
+
+    /// Asks for what lies some way past the element that `load` would read, which in a dense array is needed soon.
+    ///
+    /// # Safety
+    /// The argument exists.
+    #[inline(always)]
+    pub unsafe fn prefetch<T, const FOLLOWS: u8, const STRIDED: u8>(self, arg: usize, offsets: [isize; DIMS]) {
+        if const { (FOLLOWS & !STRIDED) >> L::ORDER[3] & 1 == 1 } {
+            prefetch_ahead(unsafe { self.address::<T, FOLLOWS, STRIDED>(arg, offsets) }.cast());
+        }
     }
 
     #[inline(always)]
@@ -72,8 +95,8 @@ impl<L: Layout, const VECTOR: bool> At<'_, L, VECTOR> {
         arg: usize,
         offsets: [isize; DIMS],
     ) -> *mut T {
-        // SAFETY: the planner gives each kernel one argument per access, with a slot of the table.
-        let arg = unsafe { &*self.args.as_ptr().add(arg) };
+        let arg = unsafe { self.arg(arg) };
+        // SAFETY: the planner uses only slots of the table.
         let base = unsafe { *self.bases.as_ptr().add(arg.slot) };
         let mut bytes = arg.offset;
         if const { FOLLOWS >> L::ORDER[0] & 1 == 1 } {

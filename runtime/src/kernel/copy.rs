@@ -21,7 +21,7 @@ pub(super) struct Duplicate<T, const SOURCE: u8>(PhantomData<T>);
 
 impl<T: Copy, const SOURCE: u8> Body for Duplicate<T, SOURCE> {
     type Scalars = ();
-    type Stores = (Store<T, ALL, 0>, ());
+    type Stores = (Store<T, ALL, 0, false>, ());
     const AXES: [Axis; DIMS] = [Axis::Free; DIMS];
     const LANES: usize = lanes(&[size_of::<T>()]);
     const IN_PLACE: bool = false;

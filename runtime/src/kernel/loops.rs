@@ -119,8 +119,12 @@ unsafe fn row<K: Body, L: Layout, const PLANES: usize>(mut at: At<L, true>, end:
         if end - at.x[3] >= ALIGN_FROM * width {
             next -= (K::Stores::element_address(at) % K::LANES) as isize;
         }
+        let prefetches = at.args.first().is_some_and(|arg| arg.prefetches);
         let mut pending = None;
         loop {
+            if prefetches {
+                each_plane!(n, K::prefetch(at.moved(n as isize, 0)));
+            }
             let mut chunk = [K::Stores::EMPTY; PLANES];
             for lane in 0..K::LANES {
                 each_plane!(n, K::point(at.moved(n as isize, lane as isize), scalars).put(&mut chunk[n], lane));

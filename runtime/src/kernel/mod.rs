@@ -44,6 +44,13 @@ pub trait Body {
     /// # Safety
     /// Every access of the body at this point is in bounds.
     unsafe fn point<L: Layout, const VECTOR: bool>(at: At<L, VECTOR>, scalars: &Self::Scalars) -> Self::Stores;
+
+    /// Calls [`At::prefetch`] for the arguments that may come from memory.
+    ///
+    /// # Safety
+    /// The arguments are the kernel's.
+    #[inline(always)]
+    unsafe fn prefetch<L: Layout>(_: At<L, true>) {}
 }
 
 /// The bytes of a region's [`Body::Scalars`].

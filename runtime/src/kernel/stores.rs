@@ -4,12 +4,14 @@
 use std::mem::MaybeUninit;
 
 use super::{At, Layout};
+use crate::memory::{CACHE_LINE, stream_line};
 
 pub(super) const MOST_LANES: usize = 16;
 
-/// A value to write at the point itself. The constants are those of [`At::load`].
+/// A value to write at the point itself. The first constants are those of [`At::load`]. `FINAL` says that the region
+/// never reads the array, so that the planner may send it past the cache.
 #[derive(Clone, Copy)]
-pub struct Store<T, const FOLLOWS: u8, const STRIDED: u8>(pub T);
+pub struct Store<T, const FOLLOWS: u8, const STRIDED: u8, const FINAL: bool>(pub T);
 
 /// A list of [`Store`]s, as nested pairs. They go to the kernel's first arguments, in order.
 pub trait Stores: Copy {
@@ -49,7 +51,9 @@ impl Stores for () {
     }
 }
 
-impl<T: Copy, const FOLLOWS: u8, const STRIDED: u8, Rest: Stores> Stores for (Store<T, FOLLOWS, STRIDED>, Rest) {
+impl<T: Copy, const FOLLOWS: u8, const STRIDED: u8, const FINAL: bool, Rest: Stores> Stores
+    for (Store<T, FOLLOWS, STRIDED, FINAL>, Rest)
+{
     type Lanes = (MaybeUninit<[T; MOST_LANES]>, Rest::Lanes);
     const EMPTY: Self::Lanes = (MaybeUninit::uninit(), Rest::EMPTY);
 
@@ -66,7 +70,13 @@ impl<T: Copy, const FOLLOWS: u8, const STRIDED: u8, Rest: Stores> Stores for (St
         let values = lanes.0.as_ptr().cast::<T>();
         unsafe {
             if const { STRIDED >> L::ORDER[3] & 1 == 0 } {
-                at.address::<T, FOLLOWS, STRIDED>(arg, [0; 4]).copy_from_nonoverlapping(values, count);
+                let to = at.address::<T, FOLLOWS, STRIDED>(arg, [0; 4]);
+                let is_line = count * size_of::<T>() == CACHE_LINE;
+                if const { FINAL && VECTOR } && is_line && to.addr() & at.arg(arg).streams_if_clear == 0 {
+                    stream_line(to.cast(), values.cast());
+                } else {
+                    to.copy_from_nonoverlapping(values, count);
+                }
             } else {
                 for lane in 0..count {
                     at.moved(0, lane as isize).address::<T, FOLLOWS, STRIDED>(arg, [0; 4]).write(*values.add(lane));

@@ -29,7 +29,7 @@ pub use tree::Tree;
 use crate::bounds::Bounds;
 use crate::kernel::ScalarBytes;
 use crate::link::{RawArray, Region};
-use crate::machine::Isa;
+use crate::machine::{CACHES, Isa};
 use crate::testing::{Counts, Tuning};
 
 /// Positions in a call's table of addresses.
@@ -71,6 +71,8 @@ struct Settings {
     isa: Isa,
     threads: usize,
     layout: usize,
+    /// Whether the arrays outgrow the caches, so that keeping results there would only cost a read.
+    streaming: bool,
 }
 
 impl Plan {
@@ -82,7 +84,9 @@ impl Plan {
         let layout = tuning.layout.map_or_else(|| pack::best_layout(&chain, region.layouts), |n| n % region.layouts);
         let work: f64 = chain.stages().map(|(stage, times)| stage.work(&stage.bounds, layout) * times).sum();
         let threads = tuning.threads.unwrap_or(((work / WORK_PER_THREAD) as usize).clamp(1, pool));
-        let settings = Settings { tuning, isa: Isa::widest(tuning.isa), threads, layout };
+        let bytes: f64 = chain.stores[..arrays.len()].iter().map(chain::Store::bytes).sum();
+        let streaming = tuning.streaming.unwrap_or(bytes > 2.0 * CACHES.shared as f64);
+        let settings = Settings { tuning, isa: Isa::widest(tuning.isa), threads, layout, streaming };
         pack::realign(&mut chain, &settings);
 
         let Chain { stages, mut stores } = chain;

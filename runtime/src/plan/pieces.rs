@@ -53,10 +53,11 @@ fn block_shape(segment: &Segment, stores: &[Store], gauge: &Gauge, settings: &Se
     }
     let mut widths = from_fn(|dim| gauge.extents.extent(dim));
     let excess = |widths| gauge.working_set(stores, planes, widths) / (0.75 * CACHES.private as f64);
-    for least_row in [LONG_ROW_BYTES / 8, 64] {
+    // Short rows would cost more in memory speed than the next level of cache does.
+    for (least_row, tolerated) in [(LONG_ROW_BYTES / 8, 1.0), (64, 8.0)] {
         for &dim in order[1..].iter().filter(|&&dim| gauge.lags[dim] < gauge.extents.extent(dim) / 2) {
             let least = if dim == order[DIMS - 1] { least_row } else { (3 * gauge.lags[dim] / 2).max(1) };
-            widths[dim] = ((widths[dim] as f64 / excess(widths)) as isize).max(least).min(widths[dim]);
+            widths[dim] = ((widths[dim] as f64 * tolerated / excess(widths)) as isize).max(least).min(widths[dim]);
         }
     }
     let plane: f64 = order[1..].iter().map(|&dim| widths[dim] as f64).product();

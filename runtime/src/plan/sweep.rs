@@ -1,17 +1,19 @@
 //! Runs a block along its outermost dimension, a few planes at a time, each stage trailing what it reads.
 
-use super::Settings;
 use super::chain::{Access, Placement, Stage, Store, anchor};
 use super::cut::{Cut, Side};
+use super::{FIRST_OUTER_SLOT, Settings};
 use crate::bounds::{Bounds, DIMS, Order};
 use crate::kernel::{Arg, Entry, ScalarBytes, copy};
 use crate::link::Mode;
+use crate::memory::{CACHE_LINE, finish_streaming};
 use crate::testing::Counts;
 
 pub struct Sweep {
     /// For each stage, its arguments and its box, both in the kernel's order.
     stages: Vec<(Box<[Arg]>, Bounds)>,
     calls: Vec<Call>,
+    streams: bool,
 }
 
 struct Call {
@@ -41,15 +43,20 @@ impl Sweep {
     ) -> Self {
         let cuts = cuts(stages, stores.len(), order[0], planes);
         let mut held = vec![None; stores.len()];
-        let mut sweep = Self { stages: Vec::new(), calls: Vec::new() };
+        let mut sweep = Self { stages: Vec::new(), calls: Vec::new(), streams: false };
         let mut entries = Vec::new();
-        for stage in stages {
+        for (number, stage) in stages.iter().enumerate() {
+            let prefetches = settings.streaming && reads_memory(stage, &stages[..number], stores);
             let args = stage.accesses.iter().map(|access| {
                 let held = held[access.store].get_or_insert_with(|| match stores[access.store].placement() {
                     Some(&placement) => Held { placement, mask: -1 },
                     None => window(access.store, stores[access.store].element, stages, &cuts, order, used),
                 });
-                arg(access, held, order)
+                let streams =
+                    settings.streaming && held.placement.slot >= FIRST_OUTER_SLOT && access.mode == Mode::Write;
+                sweep.streams |= streams;
+                let streams_if_clear = if streams { CACHE_LINE - 1 } else { usize::MAX };
+                Arg { streams_if_clear, prefetches, ..arg(access, held, order) }
             });
             let args: Box<[Arg]> = args.collect();
             entries.push(Entries::of(stage, &args, stores, order, settings, counts));
@@ -74,7 +81,18 @@ impl Sweep {
             let (args, bounds) = &self.stages[call.stage];
             unsafe { (call.entry)(args, bases, &bounds.with(0, call.lo, call.hi), scalars) }
         }
+        if self.streams {
+            finish_streaming();
+        }
     }
+}
+
+/// Whether a stage is the first to read much of some whole array.
+fn reads_memory(stage: &Stage, earlier: &[Stage], stores: &[Store]) -> bool {
+    let large = || earlier.iter().filter(|other| 2.0 * other.bounds.volume() > stage.bounds.volume());
+    let is_cached = |store: usize| large().flat_map(|other| &other.accesses).any(|access| access.store == store);
+    let mut reads = stage.accesses.iter().filter(|access| access.mode != Mode::Write);
+    reads.any(|access| stores[access.store].placement().is_some() && !is_cached(access.store))
 }
 
 /// How far each stage has come before the first step, and after each.
@@ -124,7 +142,16 @@ fn window(store: usize, element: usize, stages: &[Stage], cuts: &[Vec<isize>], o
 
 fn arg(access: &Access, Held { placement, mask }: &Held, order: Order) -> Arg {
     let Placement { slot, offset, strides: own_strides } = *placement;
-    let mut arg = Arg { slot, offset, strides: [0; DIMS], phase: 0, mask: -1, own_strides };
+    let mut arg = Arg {
+        slot,
+        offset,
+        strides: [0; DIMS],
+        phase: 0,
+        mask: -1,
+        own_strides,
+        streams_if_clear: usize::MAX,
+        prefetches: false,
+    };
     let mut strides = [0; DIMS];
     for (dim, (subscript, stride)) in access.subscripts.iter().zip(placement.strides).enumerate() {
         strides[subscript.dim] += subscript.scale * stride;
