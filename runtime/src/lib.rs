@@ -32,6 +32,7 @@ mod link;
 mod machine;
 mod memory;
 mod plan;
+mod real;
 mod run;
 mod scalar;
 mod target;
@@ -41,6 +42,7 @@ pub mod testing;
 pub use field::{Field, Field1, Field2, Field3, Field4};
 pub use foehn_macros::program;
 pub use memory::ArrayAllocator;
+pub use real::Real;
 pub use target::{Target, on};
 
 /// What generated code names. It changes with the macro, without notice.

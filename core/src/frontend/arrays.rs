@@ -1,11 +1,11 @@
-//! Arrays: creating them, asking their shapes, reaching their elements, and operations on all of one.
+//! Arrays: creating them, asking their shapes, and reaching their elements.
 
 use proc_macro2::Span;
-use quote::{ToTokens, quote};
+use quote::ToTokens;
 use syn::spanned::Spanned;
 
+use super::iteration::Iteration;
 use super::links::{Constructor, OuterArray};
-use super::mentions::root_variable;
 use super::place::bare;
 use super::value::{Subscript, Value, View};
 use super::{Lift, Lifter, Place, unsupported};
@@ -44,7 +44,7 @@ impl<'a> Lifter<'a> {
         }
     }
 
-    fn outer_array(&mut self, place: Place, rank: Option<usize>) -> Lift<ArrayId> {
+    pub(super) fn outer_array(&mut self, place: Place, rank: Option<usize>) -> Lift<ArrayId> {
         if let Some(known) = self.links.arrays.iter().find(|known| known.place.is(&place)) {
             return Ok(known.id);
         }
@@ -61,6 +61,11 @@ impl<'a> Lifter<'a> {
         self.region.arrays.push(Array { name: place.name.clone(), ty, shape, role: Role::Outer });
         self.links.arrays.push(OuterArray { id, place, swapped: None });
         Ok(id)
+    }
+
+    pub(super) fn element_at(&mut self, view: &View, indices: &[Affine]) -> Value<'a> {
+        let indices = Vec::from_iter(indices.iter().map(|index| self.region.exprs.usize(index.clone())));
+        self.element(view, &indices, None)
     }
 
     /// With a span, the indices are the user's and need a check.
@@ -116,6 +121,7 @@ impl<'a> Lifter<'a> {
                 super::mismatch(self.region.exprs.types.require(ty, Kind::Number), name)?;
                 self.region.exprs.apply(Op::Cast, &[one], ty)
             }
+            ("from_shape_fn", [_, _]) => self.region.exprs.intern(Node::Zero, ty),
             ("from_elem", [_, value]) => {
                 self.scalar(value.clone(), call).and_then(|value| self.of_kind(value, kind, call))?
             }
@@ -131,7 +137,15 @@ impl<'a> Lifter<'a> {
             }
             (shape, _) => self.shape(shape.clone(), &call.args[0])?,
         };
-        self.create(shape, value, Some(whole), whole).map(Value::Array)
+        if name != "from_shape_fn" {
+            return self.create(shape, value, Some(whole), whole).map(Value::Array);
+        }
+        let function = arguments[1].clone();
+        let values = Iteration::over(&shape, move |lifter, indices| {
+            let index = lifter.pattern(indices);
+            lifter.call_value(&function, vec![index], call)
+        });
+        self.collect(&values, Some(whole), whole).map(Value::Array)
     }
 
     /// A new array with `value` everywhere. rustc is asked to confirm the type of `constructor`.
@@ -161,7 +175,7 @@ impl<'a> Lifter<'a> {
         }
         self.steps.push(Step::Declare(array, if is_fixed { value } else { self.region.exprs.intern(Node::Zero, ty) }));
         if !is_fixed {
-            self.update(&self.whole(array), &[], syntax, |_, _, _| Ok(value))?;
+            self.update(vec![Value::Array(array)], syntax, |_, _| Ok(Value::Scalar(value)))?;
         }
         Ok(array)
     }
@@ -204,30 +218,21 @@ impl<'a> Lifter<'a> {
                         .expect("an array has an axis"),
                 )
             }
-            ("fill", [value]) => {
-                let (target, value) = (self.view(receiver, None, name)?, self.eval_as(value, Kind::Scalar)?);
-                self.update(&target, &[], name, |_, _, _| Ok(value))?
+            ("map", [function]) if matches!(receiver, Value::Tuple(_)) => {
+                let function = self.eval(function)?;
+                Value::Tuple(
+                    receiver
+                        .parts()
+                        .into_iter()
+                        .map(|part| self.call_value(&function, vec![part], name))
+                        .collect::<Lift<_>>()?,
+                )
             }
-            ("assign", [source]) => {
-                let (target, source) = self.pair(receiver, source, name)?;
-                self.update(&target, &[source], name, |_, _, sources| Ok(sources[0]))?
-            }
-            ("scaled_add", [factor, source]) => {
-                let factor = Value::Scalar(self.eval_as(factor, Kind::Number)?);
-                let (target, source) = self.pair(receiver, source, name)?;
-                self.update(&target, &[source], name, |lifter, old, sources| {
-                    let scaled = lifter.arithmetic(Op::Mul, factor, Value::Scalar(sources[0]), name)?;
-                    lifter.arithmetic(Op::Add, old, Value::Scalar(scaled), name)
-                })?
-            }
-            ("to_owned" | "clone" | "to_vec", []) if !matches!(receiver, Value::View(_)) || name != "clone" => {
-                let source = self.view(receiver, None, name)?;
-                let zero = self.region.exprs.intern(Node::Zero, self.region.arrays[source.array].ty);
-                let copy = self.create(source.shape.clone(), zero, None, name)?;
-                self.update(&self.whole(copy), &[source], name, |_, _, sources| Ok(sources[0]))?;
-                Value::Array(copy)
-            }
-            _ => return Ok(None),
+            _ => match (self.view_method(&receiver, call)?, self.producer(&receiver, call)?) {
+                (Some(view), _) => Value::View(view),
+                (_, Some(producer)) => Value::Iteration(producer),
+                _ => return self.bulk_method(receiver, call),
+            },
         }))
     }
 
@@ -243,132 +248,9 @@ impl<'a> Lifter<'a> {
         axis.filter(|&axis| axis < rank)
             .ok_or_else(|| Refusal::new(syntax.span(), "this axis is not known", "write it as in `Axis(0)`"))
     }
-
-    /// The two arrays of an operation. If the rank of one is not known, it is taken to be the other's.
-    fn pair(&mut self, target: Value<'a>, source: &'a syn::Expr, syntax: &impl Spanned) -> Lift<(View, View)> {
-        let source = self.eval(source)?;
-        match self.view(target.clone(), None, syntax) {
-            Ok(target) => {
-                let source = self
-                    .view(source.clone(), None, syntax)
-                    .or_else(|_| self.view(source, Some(target.shape.len()), syntax))?;
-                Ok((target, source))
-            }
-            Err(_) => {
-                let source = self.view(source, None, syntax)?;
-                Ok((self.view(target, Some(source.shape.len()), syntax)?, source))
-            }
-        }
-    }
-
-    /// Sets each element of `target` to `value` of its old self and of the matching elements of `sources`.
-    pub(super) fn update(
-        &mut self,
-        target: &View,
-        sources: &[View],
-        syntax: &impl Spanned,
-        value: impl FnOnce(&mut Self, Value<'a>, &[Expr]) -> Lift<Expr>,
-    ) -> Lift<Value<'a>> {
-        let sources =
-            sources.iter().map(|source| self.broadcast(source, &target.shape, syntax)).collect::<Lift<Vec<_>>>()?;
-        self.each_index(
-            &target.shape,
-            syntax.span(),
-            &mut Vec::new(),
-            Box::new(|lifter, indices| {
-                let load = |source: &View| {
-                    let element = lifter.element(source, indices, None);
-                    lifter.scalar(element, syntax)
-                };
-                let sources = sources.iter().map(load).collect::<Lift<Vec<_>>>()?;
-                let old = lifter.element(target, indices, None);
-                let new = value(lifter, old.clone(), &sources)?;
-                let Value::Element(array, subscripts) = old else { unreachable!() };
-                lifter.store(array, &subscripts, new, syntax)
-            }),
-        )?;
-        Ok(Value::UNIT)
-    }
-
-    fn each_index(&mut self, shape: &[Affine], span: Span, indices: &mut Vec<Expr>, body: Body<'_, 'a>) -> Lift<()> {
-        let [extent, rest @ ..] = shape else { return body(self, indices) };
-        self.nest(0.into(), extent.clone(), false, span, |lifter, index| {
-            indices.push(lifter.region.exprs.usize(index));
-            lifter.each_index(rest, span, indices, body).map(|()| true)
-        })
-    }
-
-    /// Missing axes, and those known to have one element, are stretched. The others are required to match.
-    fn broadcast(&mut self, view: &View, shape: &[Affine], syntax: &impl Spanned) -> Lift<View> {
-        let missing =
-            shape.len().checked_sub(view.shape.len()).ok_or_else(|| unsupported(syntax, "these ranks do not fit"))?;
-        let stretches = |axis: usize| view.shape[axis] == 1.into();
-        let when = self.guard();
-        let when = if self.region.exprs.is_invariant(when) { when } else { self.region.exprs.bool(true) };
-        for axis in (0..view.shape.len()).filter(|&axis| !stretches(axis)) {
-            let equal = self.region.equality(&view.shape[axis], &shape[missing + axis], true);
-            self.region.require(when, equal);
-        }
-        let moved = |subscript: &Subscript| Subscript {
-            along: subscript.along.filter(|&(axis, _)| !stretches(axis)).map(|(axis, step)| (axis + missing, step)),
-            ..subscript.clone()
-        };
-        Ok(View { array: view.array, shape: shape.to_vec(), subscripts: view.subscripts.iter().map(moved).collect() })
-    }
-
-    pub(super) fn swap(&mut self, a: &'a syn::Expr, b: &'a syn::Expr) -> Lift<()> {
-        let guard = self.guard();
-        if !self.region.exprs.is_invariant(guard) {
-            return Err(unsupported(a, "it swaps under a condition that varies"));
-        }
-        let (first, second) = (self.eval(a)?, self.eval(b)?);
-        let rank = [&first, &second]
-            .into_iter()
-            .find_map(|value| self.view(value.clone(), None, a).ok())
-            .map(|view| view.shape.len());
-        let (first, second) = (self.swapped(a, first, rank)?, self.swapped(b, second, rank)?);
-        let types = [first, second].map(|array| self.region.arrays[array].ty);
-        super::mismatch(self.region.exprs.types.unify(types[0], types[1]), a)?;
-        self.hoisting_guard(|lifter| {
-            lifter.end_block();
-            lifter.steps.push(Step::Swap(first, second));
-            Ok(())
-        })
-    }
-
-    /// The array in the variable that `argument` borrows.
-    fn swapped(&mut self, argument: &'a syn::Expr, value: Value<'a>, rank: Option<usize>) -> Lift<ArrayId> {
-        let (variable, borrow) = match bare(argument) {
-            syn::Expr::Reference(reference) => (&*reference.expr, argument.to_token_stream()),
-            other => (other, quote!(&mut *#other)),
-        };
-        let is_outer =
-            root_variable(variable).map(|name| self.names.find(name)).transpose()?.is_some_and(|local| local.is_none());
-        match value.dereferenced() {
-            Value::Array(array)
-                if matches!(bare(argument), syn::Expr::Reference(_))
-                    && matches!(bare(variable), syn::Expr::Path(_)) =>
-            {
-                Ok(array)
-            }
-            Value::Outer(place) if is_outer => {
-                let array = self.outer_array(place, rank)?;
-                let known = self.links.arrays.iter_mut().find(|known| known.id == array).expect("just added");
-                let is_same = known.swapped.get_or_insert(borrow.clone()).to_string() == borrow.to_string();
-                if is_same {
-                    Ok(array)
-                } else {
-                    Err(unsupported(argument, "it swaps both a reference and what that refers to"))
-                }
-            }
-            _ => Err(unsupported(argument, "it swaps something other than two array variables")),
-        }
-    }
 }
 
-type Body<'f, 'a> = Box<dyn FnOnce(&mut Lifter<'a>, &[Expr]) -> Lift<()> + 'f>;
-
-fn within_rank(rank: usize, syntax: &impl Spanned) -> Lift<()> {
+pub fn within_rank(rank: usize, syntax: &impl Spanned) -> Lift<()> {
     let refusal = || Refusal::new(syntax.span(), format!("an array has {rank} axes"), "use one to four");
     (1..=DIMS).contains(&rank).then_some(()).ok_or_else(refusal)
 }

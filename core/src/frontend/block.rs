@@ -13,6 +13,8 @@ pub struct Block {
     pub guards: Vec<Expr>,
     /// For each loop around this point, the innermost last.
     pub exits: Vec<Exits>,
+    /// The invariant guards that have been made steps of their own.
+    pub switched_on: Expr,
     /// For each block that has ended, how many values had been made by then.
     pub made: Vec<usize>,
 }
@@ -28,7 +30,17 @@ pub struct Exits {
 
 impl Block {
     pub fn new(exprs: &mut Exprs) -> Self {
-        Self { body: Map::default(), guards: vec![exprs.bool(true)], exits: Vec::new(), made: Vec::new() }
+        Self {
+            body: Map::default(),
+            guards: vec![exprs.bool(true)],
+            exits: Vec::new(),
+            switched_on: exprs.bool(true),
+            made: Vec::new(),
+        }
+    }
+
+    pub fn checks(&self) -> &[Check] {
+        &self.body.checks
     }
 }
 
@@ -102,7 +114,7 @@ impl Lifter<'_> {
         let gaps = gaps.iter().filter(|&gap| exprs.is_fixed(gap) && *gap != Affine::default());
         if let Some(gap) = gaps.min_by_key(|gap| gap.terms.len()) {
             let apart = self.region.equality(gap, &0.into(), false);
-            self.region.require_always(apart);
+            self.region.require(self.block.switched_on, apart);
             return self.region.exprs.bool(false);
         }
         a.iter().zip(b).fold(exprs.bool(true), |all, (&a, &b)| {
@@ -118,6 +130,13 @@ impl Lifter<'_> {
         value: Expr,
         syntax: &impl Spanned,
     ) -> Lift<()> {
+        if self.names.read_only.contains(&array) {
+            return Err(Refusal::new(
+                syntax.span(),
+                "it writes an array that a pattern takes by value",
+                "match on `&mut` of the value",
+            ));
+        }
         let exprs = &mut self.region.exprs;
         let ty = exprs.ty(value);
         mismatch(exprs.types.unify(self.region.arrays[array].ty, ty), syntax)?;

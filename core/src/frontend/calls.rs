@@ -1,40 +1,65 @@
-//! The few functions, methods and macros that foehn knows.
+//! The functions, methods and macros that foehn knows.
+
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
 
 use super::place::bare;
 use super::programs::{unknown_call, unknown_method};
 use super::value::Value;
-use super::{Lift, Lifter, unsupported};
-use crate::ir::{Kind, Op};
+use super::{Lift, Lifter, mismatch, unsupported};
+use crate::ir::{Expr, Kind, Node, Op};
+
+/// The segments of a path, without the name of a crate that foehn knows.
+pub fn segments(function: &syn::Expr) -> Vec<String> {
+    let syn::Expr::Path(syn::ExprPath { path, qself: None, .. }) = bare(function) else { return Vec::new() };
+    let names = path.segments.iter().map(|segment| segment.ident.to_string());
+    names
+        .skip_while(|name| path.segments.len() > 1 && matches!(&name[..], "std" | "core" | "ndarray" | "foehn"))
+        .collect()
+}
+
+/// Whether a name looks like a type parameter or the alias of a precision, such as `T` or `Wp`.
+fn is_real_type(name: &str) -> bool {
+    name.len() <= 2 && name.starts_with(char::is_uppercase)
+}
 
 impl<'a> Lifter<'a> {
     pub(super) fn call(&mut self, call: &'a syn::ExprCall, whole: &'a syn::Expr) -> Lift<Value<'a>> {
-        let syn::Expr::Path(syn::ExprPath { path, qself: None, .. }) = bare(&call.func) else {
+        let (names, syn::Expr::Path(path)) = (segments(&call.func), bare(&call.func)) else {
             return self.call_program(call);
         };
-        let names = Vec::from_iter(path.segments.iter().map(|segment| segment.ident.to_string()));
-        let names = Vec::from_iter(
-            names.iter().map(String::as_str).skip_while(|&name| matches!(name, "std" | "core" | "ndarray" | "foehn")),
-        );
-        let function = &path.segments.last().expect("a path has a segment").ident;
-        match (&names[..], &Vec::from_iter(&call.args)[..]) {
+        let function = &path.path.segments.last().expect("a path has a segment").ident;
+        match (&Vec::from_iter(names.iter().map(String::as_str))[..], &Vec::from_iter(&call.args)[..]) {
             (["mem", "swap"], [a, b]) => self.swap(a, b).map(|()| Value::UNIT),
+            (["array", "from_fn"], [_]) => self.array_from_fn(call, None),
+            (["Zip", start @ ("from" | "indexed")], [first]) => {
+                let value = self.eval(first)?;
+                let first = if let Value::Iteration(producer) = value {
+                    producer
+                } else {
+                    self.iteration(Value::Reference(value.into()), first)?
+                };
+                Ok(Value::Iteration(self.zip_from(first, *start == "indexed")))
+            }
             ([ty, _], _) if ty.starts_with("Array") || ty.starts_with("Field") => {
                 self.constructor(call, whole, function)
             }
-            (["cmp", "min" | "max"], _) => self.function_of_scalars(call, function, Kind::Integer),
-            ([ty, "from"], [value]) if Kind::primitive(ty).is_some() => {
-                let value = self.eval_as(value, Kind::Scalar)?;
-                self.names.shared_types.push((self.region.exprs.ty(value), self.statement));
-                let ty = self.region.exprs.types.fresh(Kind::primitive(ty).expect("tested above"));
-                Ok(Value::Scalar(self.apply(Op::Cast, &[value], ty, function.span())))
+            ([ty, "zero" | "one"], []) | ([ty, "of"], [_]) if is_real_type(ty) => {
+                self.real_constant(call).map(Value::Scalar)
             }
-            ([ty, _], _) if Kind::primitive(ty).is_some() => {
-                self.function_of_scalars(call, function, Kind::primitive(ty).expect("tested above"))
+            ([owner, _], _)
+                if *owner == "cmp"
+                    || Kind::primitive(owner).is_some()
+                    || is_real_type(owner) && Op::method(&names[1]).is_some() =>
+            {
+                let arguments = self.arguments(&call.args)?;
+                self.scalar_function(owner, function, arguments)
+                    .ok_or_else(|| unknown_call(&call.func))?
+                    .map(Value::Scalar)
             }
             _ => match self.eval(&call.func)?.dereferenced() {
                 Value::Closure(closure) => {
-                    let arguments = self.arguments(&call.args)?;
-                    self.inline(&closure, arguments)
+                    self.arguments(&call.args).and_then(|arguments| self.inline(&closure, arguments))
                 }
                 _ => self.call_program(call),
             },
@@ -45,44 +70,166 @@ impl<'a> Lifter<'a> {
         arguments.into_iter().map(|argument| self.eval_copy(argument)).collect()
     }
 
-    /// A method called by its path, as in `f64::max(a, b)`.
-    fn function_of_scalars(&mut self, call: &'a syn::ExprCall, name: &syn::Ident, kind: Kind) -> Lift<Value<'a>> {
-        let mut arguments = self.arguments(&call.args)?;
-        if let Some(first) = arguments.first_mut() {
-            let receiver = self.scalar(first.clone(), name)?;
-            *first = Value::Scalar(self.of_kind(receiver, kind, name)?);
+    /// A method called by its path, as in `f64::max(a, b)`. `None` if there is no such function.
+    pub(super) fn scalar_function(
+        &mut self,
+        owner: &str,
+        name: &syn::Ident,
+        mut arguments: Vec<Value<'a>>,
+    ) -> Option<Lift<Expr>> {
+        let kind = match owner {
+            "cmp" if name == "min" || name == "max" => Kind::Integer,
+            _ => Kind::primitive(owner).or(is_real_type(owner).then_some(Kind::Number))?,
+        };
+        let first = self.scalar(arguments.first()?.clone(), name);
+        if name == "from" && arguments.len() == 1 && matches!(kind, Kind::Exactly(_)) {
+            let ty = self.region.exprs.types.fresh(kind);
+            return Some(first.map(|value| {
+                self.names.shared_types.push((self.region.exprs.ty(value), self.statement));
+                self.apply(Op::Cast, &[value], ty, name.span())
+            }));
         }
-        self.scalar_method(name, arguments).ok_or_else(|| unknown_call(&call.func))?.map(Value::Scalar)
+        match first.and_then(|first| self.of_kind(first, kind, name)) {
+            Ok(first) => {
+                self.names
+                    .shared_types
+                    .extend((kind == Kind::Number).then_some((self.region.exprs.ty(first), self.statement)));
+                arguments[0] = Value::Scalar(first);
+            }
+            Err(refusal) => return Some(Err(refusal)),
+        }
+        self.scalar_method(name, arguments)
+    }
+
+    /// `T::zero()`, `T::one()`, `T::of(x)`, or the `T::from(x)` of `T::from(x).unwrap()`.
+    fn real_constant(&mut self, call: &'a syn::ExprCall) -> Lift<Expr> {
+        let syn::Expr::Path(path) = bare(&call.func) else { unreachable!("it has segments") };
+        let (owner, function) = (&path.path.segments[0].ident, &path.path.segments[1].ident);
+        let ty = self.named_type(&syn::parse_quote!(#owner));
+        mismatch(self.region.exprs.types.require(ty, Kind::Float), owner)?;
+        let value = match call.args.first() {
+            Some(value) => self.eval_as(value, if function == "from" { Kind::Number } else { Kind::Exactly("f64") })?,
+            None if function == "one" => self.region.exprs.usize(1.into()),
+            None => return Ok(self.region.exprs.intern(Node::Zero, ty)),
+        };
+        Ok(self.region.exprs.apply(Op::Cast, &[value], ty))
+    }
+
+    /// The length comes from the turbofish, or else from the `let` that this is the value of.
+    pub(super) fn array_from_fn(&mut self, call: &'a syn::ExprCall, length: Option<usize>) -> Lift<Value<'a>> {
+        let given = || {
+            let syn::Expr::Path(path) = bare(&call.func) else { return None };
+            let syn::PathArguments::AngleBracketed(types) = &path.path.segments.last()?.arguments else { return None };
+            if let syn::GenericArgument::Const(length) = types.args.get(1)? { Some(length) } else { None }
+        };
+        let length = given().map(|length| self.constant_index(length)).transpose()?.or(length);
+        let reason = "the length of `array::from_fn` is not known";
+        let length = length.ok_or_else(|| {
+            crate::refusal::Refusal::new(call.paren_token.span.open(), reason, "give its `let` a type")
+        })?;
+        let function = self.eval(&call.args[0])?;
+        let part = |index: usize| {
+            let index = self.pattern(&[(index as i64).into()]);
+            self.call_value(&function, vec![index], call)
+        };
+        (0..length).map(part).collect::<Lift<_>>().map(Value::Tuple)
     }
 
     pub(super) fn method_call(&mut self, call: &'a syn::ExprMethodCall) -> Lift<Value<'a>> {
+        if let (true, syn::Expr::Call(conversion)) = (call.method == "unwrap", bare(&call.receiver))
+            && let [ty, function] = &segments(&conversion.func)[..]
+            && (is_real_type(ty) && (function == "from" || function == "from_f64") && conversion.args.len() == 1)
+        {
+            return self.real_constant(conversion).map(Value::Scalar);
+        }
         let receiver = self.eval(&call.receiver)?;
-        if let Value::Range(range) = receiver {
-            return self.range_method(range, call).map(Value::Range);
-        }
-        if Op::method(&call.method.to_string()).is_none() {
-            return match self.array_method(receiver.clone().dereferenced(), call)? {
-                Some(value) => Ok(value),
-                None => self.call_program_method(receiver, call),
-            };
-        }
-        let operands = [vec![self.copied(receiver, &call.receiver)?], self.arguments(&call.args)?].concat();
-        self.scalar_method(&call.method, operands).ok_or_else(|| unknown_method(call))?.map(Value::Scalar)
+        let known = match (receiver.clone().dereferenced(), Op::method(&call.method.to_string())) {
+            (Value::Ragged(range), _) => Some(Value::Ragged(self.ragged_method(range, call)?)),
+            (Value::Iteration(iteration), _) => match self.adapt(iteration.clone(), call)? {
+                Some(adapted) => Some(Value::Iteration(adapted)),
+                None => self.consume(iteration, call)?,
+            },
+            (Value::Outer(place), None) if call.method == "is_some" || call.method == "is_none" => {
+                Some(Value::Scalar(self.is_present(&place, &call.method)?))
+            }
+            (value, None) => self.array_method(value, call)?,
+            (value, Some(_)) => {
+                let is_array = self.is_array(&value);
+                let operands = [
+                    vec![if is_array { value } else { self.copied(value, &call.receiver)? }],
+                    self.arguments(&call.args)?,
+                ]
+                .concat();
+                let apply = move |lifter: &mut Self, operands| {
+                    lifter.scalar_method(&call.method, operands).ok_or_else(|| unknown_method(call))?.map(Value::Scalar)
+                };
+                // ndarray's `clamp` does not panic as the floats' own does.
+                match is_array {
+                    true if call.method == "clamp" => None,
+                    true => Some(self.elementwise(operands, &call.method, apply)?),
+                    false => Some(apply(self, operands)?),
+                }
+            }
+        };
+        known.map_or_else(|| self.call_program_method(receiver, call), Ok)
     }
 
-    pub(super) fn macro_call(&mut self, call: &'a syn::Macro, whole: &'a syn::Expr) -> Lift<Value<'a>> {
-        let contents = call.path.is_ident("vec").then(|| {
-            let tokens = &call.tokens;
-            syn::parse2::<syn::Expr>(quote::quote!([#tokens])).ok()
-        });
-        match contents.flatten().map(|contents| self.context.keep(contents)) {
-            Some(syn::Expr::Repeat(repeat)) => {
-                let (value, length) = (self.eval_as(&repeat.expr, Kind::Scalar)?, self.eval(&repeat.len)?);
-                let shape = self.shape(length, &repeat.len)?;
-                self.create(shape, value, Some(whole), whole).map(Value::Array)
+    /// `whole` is `None` for a macro that is a statement.
+    pub(super) fn macro_call(&mut self, call: &'a syn::Macro, whole: Option<&'a syn::Expr>) -> Lift<Value<'a>> {
+        let (context, tokens) = (self.context, &call.tokens);
+        let name = call.path.segments.last().expect("a path has a segment").ident.to_string();
+        let arguments = || {
+            Punctuated::<syn::Expr, syn::Token![,]>::parse_terminated
+                .parse2(tokens.clone())
+                .map_err(|_| unknown_macro(call))
+        };
+        match name.trim_start_matches("debug_").trim_start_matches("par_") {
+            "azip" => self.azip(call),
+            "vec" => match (syn::parse2(quote::quote!([#tokens])).map(|contents| context.keep(contents)), whole) {
+                (Ok(syn::Expr::Repeat(repeat)), Some(whole)) => {
+                    let (value, length) = (self.eval_as(&repeat.expr, Kind::Scalar)?, self.eval(&repeat.len)?);
+                    let shape = self.shape(length, &repeat.len)?;
+                    self.create(shape, value, Some(whole), whole).map(Value::Array)
+                }
+                _ => Err(unknown_macro(call)),
+            },
+            "matches" => {
+                let parse = |input: syn::parse::ParseStream| {
+                    let (value, _, rest) = (
+                        input.parse::<syn::Expr>()?,
+                        input.parse::<syn::Token![,]>()?,
+                        input.parse::<proc_macro2::TokenStream>()?,
+                    );
+                    syn::parse2(quote::quote!(match #value { #rest => true, _ => false }))
+                };
+                self.eval(context.keep(parse.parse2(tokens.clone()).map_err(|_| unknown_macro(call))?))
+            }
+            kind @ ("assert" | "assert_eq" | "assert_ne") => {
+                let arguments = Vec::from_iter(arguments()?.into_iter().map(|argument| context.keep(argument)));
+                let claim = match (kind, &arguments[..]) {
+                    ("assert", [claim, ..]) => self.eval_as(claim, Kind::Exactly("bool"))?,
+                    ("assert_eq", [a, b, ..]) => self.equal(a, b)?,
+                    ("assert_ne", [a, b, ..]) => self.equal(a, b).map(|equal| self.region.exprs.not(equal))?,
+                    _ => return Err(unknown_macro(call)),
+                };
+                self.assert(claim, call).map(|()| Value::UNIT)
             }
             _ => Err(unknown_macro(call)),
         }
+    }
+
+    /// A failure is left to the code as written, so it has to be known before the region runs.
+    fn assert(&mut self, claim: Expr, call: &syn::Macro) -> Lift<()> {
+        if !self.region.exprs.is_invariant(claim) {
+            let span = syn::spanned::Spanned::span(&call.path);
+            return Err(crate::refusal::Refusal::new(
+                span,
+                "it asserts something of its data or indices",
+                "gather that in a flag, and assert after the loop",
+            ));
+        }
+        self.require(claim);
+        Ok(())
     }
 }
 

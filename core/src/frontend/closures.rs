@@ -9,7 +9,7 @@ use super::place::hygiene;
 use super::scope::Scope;
 use super::value::Value;
 use super::{Lift, Lifter, Mentions, unsupported};
-use crate::ir::Ty;
+use crate::ir::{Expr, Kind, Ty};
 use crate::refusal::Refusal;
 
 pub struct Closure<'a> {
@@ -86,11 +86,51 @@ impl<'a> Lifter<'a> {
         if same { Ok(result) } else { Err(unsupported(syntax, "this closure's arguments are not primitive numbers")) }
     }
 
-    fn scalar_types(&mut self, value: Value<'a>, types: &mut Vec<Ty>) {
+    /// Calls a closure, or a function such as `f64::abs`, that was passed as a value.
+    pub(super) fn call_value(
+        &mut self,
+        function: &Value<'a>,
+        arguments: Vec<Value<'a>>,
+        syntax: &impl Spanned,
+    ) -> Lift<Value<'a>> {
+        let unknown = || Refusal::new(syntax.span(), "it is passed a function by name", "pass a closure that calls it");
+        match function.clone().dereferenced() {
+            Value::Closure(closure) => {
+                let arguments =
+                    arguments.into_iter().map(|argument| self.copied(argument, syntax)).collect::<Lift<_>>()?;
+                self.inline(&closure, arguments)
+            }
+            Value::Outer(place) => {
+                let (owner, name) = place
+                    .name
+                    .split_once("::")
+                    .filter(|(_, name)| name.chars().all(|c| c.is_ascii_lowercase() || "_0123456789".contains(c)))
+                    .ok_or_else(unknown)?;
+                self.scalar_function(owner, &syn::Ident::new(name, place.span), arguments)
+                    .ok_or_else(unknown)?
+                    .map(Value::Scalar)
+            }
+            _ => Err(unknown()),
+        }
+    }
+
+    pub(super) fn call_test(
+        &mut self,
+        test: &Value<'a>,
+        arguments: Vec<Value<'a>>,
+        syntax: &impl Spanned,
+    ) -> Lift<Expr> {
+        let answer = self.call_value(test, arguments, syntax)?;
+        self.scalar(answer, syntax).and_then(|answer| self.of_kind(answer, Kind::Exactly("bool"), syntax))
+    }
+
+    pub(super) fn scalar_types(&mut self, value: Value<'a>, types: &mut Vec<Ty>) {
         match value {
             Value::Tuple(parts) => parts.into_iter().for_each(|part| self.scalar_types(part, types)),
-            Value::Reference(inner) if !matches!(*inner, Value::Outer(_)) => self.scalar_types(*inner, types),
-            Value::Outer(ref place) if self.context.ranks.contains_key(&place.name) => {}
+            Value::Reference(inner) if matches!(*inner, Value::Outer(_)) => {}
+            Value::Reference(inner) => self.scalar_types(*inner, types),
+            Value::Element(array, _) => types.push(self.region.arrays[array].ty),
+            array if self.is_array(&array) => {}
             other => types.extend(
                 self.scalar(other, &proc_macro2::Span::call_site()).ok().map(|expr| self.region.exprs.ty(expr)),
             ),

@@ -4,7 +4,7 @@ use super::place::bare;
 use super::statements::part;
 use super::value::Value;
 use super::{DEEPEST, LONGEST, Lift, Lifter, Place, unsupported};
-use crate::ir::{Expr, Kind};
+use crate::ir::{Array, Checked, Expr, Kind, Node, Op, Role};
 use crate::refusal::Refusal;
 
 /// Fixed arrays up to this length are taken apart into scalars.
@@ -56,7 +56,10 @@ impl<'a> Lifter<'a> {
             E::Repeat(repeat) => {
                 Ok(Value::Tuple(vec![self.eval_copy(&repeat.expr)?; self.constant_index(&repeat.len)?]))
             }
-            E::Range(range) => self.range(range).map(Value::Range),
+            E::Range(range) => self.range(range),
+            E::Match(matched) => self.matched(matched),
+            E::Let(test) => self.let_condition(&test.pat, &test.expr).map(Value::Scalar),
+            E::Struct(literal) if literal.rest.is_none() => self.structure(literal),
             E::Block(block) if block.label.is_none() => self.statements(&block.block),
             E::If(branch) => self.branch(branch),
             E::Assign(assign) => {
@@ -68,7 +71,7 @@ impl<'a> Lifter<'a> {
             E::Closure(closure) => self.closure(closure),
             E::Call(call) => self.call(call, expr),
             E::MethodCall(call) => self.method_call(call),
-            E::Macro(call) => self.macro_call(&call.mac, expr),
+            E::Macro(call) => self.macro_call(&call.mac, Some(expr)),
             _ => Err(not_lifted(expr)),
         }
     }
@@ -84,9 +87,38 @@ impl<'a> Lifter<'a> {
     fn field(&mut self, field: &'a syn::ExprField, whole: &syn::Expr) -> Lift<Value<'a>> {
         match (self.eval(&field.base)?.dereferenced(), &field.member) {
             (Value::Outer(place), member) => Ok(Value::Outer(place.field(member))),
-            (value, syn::Member::Unnamed(number)) => part(value, number.index as usize, whole),
-            _ => Err(unsupported(whole, "it reads a field of a local struct or of an element")),
+            (value, member) => {
+                let position = value
+                    .position(member)
+                    .ok_or_else(|| unsupported(whole, "it reads a field of something other than a variable"))?;
+                part(value, position, whole)
+            }
         }
+    }
+
+    /// The fields are kept in order of name, so that two values of one struct match part by part.
+    fn structure(&mut self, literal: &'a syn::ExprStruct) -> Lift<Value<'a>> {
+        if literal
+            .path
+            .segments
+            .iter()
+            .rev()
+            .nth(1)
+            .is_some_and(|owner| owner.ident.to_string().starts_with(char::is_uppercase))
+        {
+            return Err(unsupported(&literal.path, "it makes a value of an enum"));
+        }
+        let mut fields = literal
+            .fields
+            .iter()
+            .map(|field| Ok((field.member.clone(), self.eval_copy(&field.expr)?)))
+            .collect::<Lift<Vec<_>>>()?;
+        fields.sort_by_cached_key(|(name, _)| quote::ToTokens::to_token_stream(name).to_string());
+        let (names, parts): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
+        let mut types = Vec::new();
+        self.scalar_types(Value::Tuple(parts.clone()), &mut types);
+        self.names.shared_types.extend(types.into_iter().map(|ty| (ty, self.statement)));
+        Ok(Value::Tuple([parts, vec![Value::Fields(names.into())]].concat()))
     }
 
     fn fixed_array(&mut self, array: &'a syn::ExprArray) -> Lift<Value<'a>> {
@@ -103,8 +135,14 @@ impl<'a> Lifter<'a> {
 
     fn index(&mut self, index: &'a syn::ExprIndex, whole: &syn::Expr) -> Lift<Value<'a>> {
         let base = self.eval(&index.expr)?.dereferenced();
-        if let Value::Tuple(_) = base {
-            return part(base, self.constant_index(&index.index)?, whole);
+        if let Value::Tuple(parts) = base {
+            let position = self.eval_as(&index.index, Kind::Exactly("usize"))?;
+            self.check_fixed(position, parts.len(), index);
+            return self.choose(parts, position, whole);
+        }
+        if let syn::Expr::Range(range) = bare(&index.index) {
+            let view = self.view(base, Some(1), &index.expr)?;
+            return self.slice_axis(view, 0, range, 1).map(Value::View);
         }
         let parts = match self.eval(&index.index)? {
             Value::Tuple(parts) => parts,
@@ -119,7 +157,7 @@ impl<'a> Lifter<'a> {
             (&base, &subscripts[..], matches!(bare(&index.index), syn::Expr::Array(_)))
             && let Some(number) = self.region.exprs.constant(subscript).and_then(|number| usize::try_from(number).ok())
             && place.is_constant()
-            && self.is_unguarded()
+            && !self.may_be_switched_off()
         {
             return Ok(Value::Outer(place.clone().element(number)));
         }
@@ -127,9 +165,34 @@ impl<'a> Lifter<'a> {
         Ok(self.element(&view, &subscripts, Some(index.bracket_token.span.open())))
     }
 
-    fn is_unguarded(&mut self) -> bool {
+    /// Whether an invariant guards this code, as it might an entry beyond the end of a table.
+    fn may_be_switched_off(&mut self) -> bool {
         let guard = self.guard();
-        self.region.exprs.truth(guard) == Some(true)
+        let exprs = &self.region.exprs;
+        let parts =
+            exprs.reachable_through([guard, self.block.switched_on], |part| exprs.operands_of(Op::And, part).is_some());
+        let is_comparison = |part: Expr| {
+            exprs.reachable([part]).iter().any(|&own| matches!(exprs[own], Node::Apply(Op::Less | Op::LessOrEqual, _)))
+        };
+        parts
+            .into_iter()
+            .any(|part| exprs.truth(part) == Some(false) || exprs.is_invariant(part) && is_comparison(part))
+    }
+
+    /// The check of an index into a local fixed array. A check names an array, so an unused one lends its name.
+    fn check_fixed(&mut self, position: Expr, length: usize, syntax: &syn::ExprIndex) {
+        if self.region.exprs.constant(position).is_some_and(|position| (0..length as i64).contains(&position)) {
+            return;
+        }
+        let name = Place::of(&syntax.expr).map_or("array".to_string(), |place| place.name);
+        let named = self.region.arrays.push(Array {
+            name,
+            ty: self.region.exprs.ty(position),
+            shape: Vec::new(),
+            role: Role::TEMPORARY,
+        });
+        let operands = vec![self.region.exprs.subscript(position), self.region.exprs.usize((length as i64).into())];
+        self.check(Checked::Subscripts(named), operands, syntax.bracket_token.span.open());
     }
 
     pub(super) fn constant_index(&mut self, index: &'a syn::Expr) -> Lift<usize> {
@@ -149,7 +212,6 @@ fn not_lifted(expr: &syn::Expr) -> Refusal {
             ("it has a `while` or `loop`", "use a `for` over a range, with `break`")
         }
         syn::Expr::Return(_) | syn::Expr::Try(_) => ("it may return early", "test for that in a loop of its own"),
-        syn::Expr::Match(_) | syn::Expr::Let(_) => ("it matches a pattern", "match outside the loop, or use `if`"),
         syn::Expr::Unsafe(_) => ("it has an `unsafe` block", "index safely, since foehn removes the checks"),
         _ => return unsupported(expr, "this kind of expression is not supported"),
     };

@@ -1,145 +1,143 @@
-//! `for` loops over ranges, `continue` and `break`.
+//! Loops over an iteration, `continue` and `break`.
 
 use proc_macro2::Span;
 use syn::visit::Visit;
 
 use super::block::Exits;
+use super::iteration::{Bounds, Iteration};
 use super::mentions::root_variable;
 use super::value::Value;
 use super::{Lift, Lifter, Mentions, Place, unsupported};
-use crate::ir::{Affine, ArrayId, Axis, Expr, Id, Kind, LoopId, Node, Op, Step, Ty};
+use crate::ir::{Affine, Axis, Expr, Id, LoopId, Node, Op, Step};
 use crate::refusal::Refusal;
 
-/// An inner loop of at most this many iterations is unrolled, so that a longer one around it can be vectorised.
+/// An innermost loop of at most this many iterations is unrolled, so that a longer one around it can be vectorised.
 const MOST_UNROLLED: i64 = 32;
+/// So is a loop this short around whole nests, such as one over colours or stages.
+const MOST_STAGES: i64 = 4;
 
-/// `count` integers, from `first` by `step`. A negative count means none.
-#[derive(Clone)]
-pub struct Progression {
-    first: Affine,
-    step: i64,
-    count: Affine,
-    ty: Ty,
+/// What has to be known of a loop's body before it is lifted.
+pub struct Body<'m> {
+    pub span: Span,
+    pub mentions: Mentions<'m>,
+    pub label: Option<String>,
+    pub breaks: bool,
+    /// Variables that it assigns, besides those that it mentions.
+    pub carried: Vec<usize>,
 }
 
-impl Progression {
-    fn last(&self) -> Affine {
-        &self.first + &(&(&self.count + -1) * self.step)
+impl<'m> Body<'m> {
+    pub fn new(span: Span, mentions: Mentions<'m>) -> Self {
+        Self { span, mentions, label: None, breaks: false, carried: Vec::new() }
     }
 }
+
+/// Lifts one iteration, and says whether it used its indices.
+pub type Trip<'t, 'a> = &'t mut dyn FnMut(&mut Lifter<'a>, &[Affine]) -> Lift<bool>;
 
 impl<'a> Lifter<'a> {
-    pub(super) fn range(&mut self, range: &'a syn::ExprRange) -> Lift<Progression> {
-        let (Some(start), Some(end)) = (&range.start, &range.end) else {
-            return Err(unsupported(range, "this range has no end"));
-        };
-        let (first, last) = (self.eval_as(start, Kind::Integer)?, self.eval_as(end, Kind::Integer)?);
-        self.same_type(first, last, range)?;
-        let ty = self.region.exprs.ty(first);
-        let (first, last) = (self.fixed(first, start)?, self.fixed(last, end)?);
-        let count = &(&last - &first) + i64::from(matches!(range.limits, syn::RangeLimits::Closed(_)));
-        Ok(Progression { first, step: 1, count, ty })
-    }
-
-    pub(super) fn range_method(&mut self, range: Progression, call: &'a syn::ExprMethodCall) -> Lift<Progression> {
-        match (&call.method.to_string()[..], call.args.first()) {
-            ("clone" | "into_iter", None) => Ok(range),
-            ("rev", None) => Ok(Progression { first: range.last(), step: -range.step, ..range }),
-            ("step_by", Some(step)) => {
-                let value = self.eval_as(step, Kind::Exactly("usize"))?;
-                let by = self
-                    .region
-                    .exprs
-                    .constant(value)
-                    .filter(|by| (1..=64).contains(&by.saturating_mul(range.step.abs())));
-                let reason = "its step is not a literal from 1 to 64";
-                let by = by.ok_or_else(|| Refusal::new(call.method.span(), reason, "write the step as a literal"))?;
-                let count = if by == 1 {
-                    range.count
-                } else {
-                    self.region.exprs.symbol("div_euclid", &(&range.count + (by - 1)), &by.into())
-                };
-                Ok(Progression { step: range.step * by, count, ..range })
-            }
-            (name, _) => Err(unsupported(&call.method, format!("it calls `{name}` on a range"))),
-        }
-    }
-
     pub(super) fn for_loop(&mut self, syntax: &'a syn::ExprForLoop) -> Lift<()> {
         let label = syntax.label.as_ref().map(|label| label.name.ident.to_string());
         if label.as_deref() == Some("serial") {
             return Err(unsupported(&syntax.label, "it holds a loop that is labelled `'serial`"));
         }
-        let Value::Range(range) = self.eval(&syntax.expr)? else {
-            let span = syn::spanned::Spanned::span(&syntax.expr);
-            return Err(Refusal::new(span, "it loops over something other than a range", "loop over indices"));
-        };
-        let mentions = Mentions::of(|mentions| mentions.visit_block(&syntax.body));
-        let never = self.region.exprs.bool(false);
-        let exits = Exits { label, skipped: never, stopped: never, unrolled: true };
-        let iterate = |lifter: &mut Self, value: Affine| {
+        let mentions = Mentions::of(|mentions| {
+            mentions.visit_pat(&syntax.pat);
+            mentions.visit_block(&syntax.body);
+        });
+        let body = Body { label, breaks: breaks(&syntax.body), ..Body::new(syntax.for_token.span, mentions) };
+        let mut each = |lifter: &mut Self, item| {
             lifter.scoped(|lifter| {
-                let variable = lifter.names.variables.len();
-                let value = Value::Scalar(lifter.region.exprs.sum(value, range.ty));
-                lifter.bind(&syntax.pat, value)?;
-                let is_named = variable < lifter.names.variables.len();
+                let first = lifter.names.variables.len();
+                lifter.bind(&syntax.pat, item)?;
+                let bound = first..lifter.names.variables.len();
                 lifter.statements(&syntax.body)?;
-                Ok(is_named && lifter.names.variables[variable].is_read)
+                Ok(lifter.names.variables[bound].iter().any(|variable| variable.is_read))
             })
         };
-        let is_short = |count: &i64| {
-            (1..=MOST_UNROLLED).contains(count) && mentions.loops.iter().all(|inner| is_literal(&inner.expr))
-        };
-        let is_inner = !self.block.exits.is_empty()
-            || mentions.indexed.iter().all(|index| !matches!(*index.index, syn::Expr::Array(_)));
-        if let Some(count) = range.count.as_constant().filter(|count| is_short(count) && is_inner) {
-            self.block.exits.push(exits);
-            for trip in 0..count {
-                iterate(self, &range.first + trip * range.step)?;
+        match self.eval(&syntax.expr)? {
+            Value::Ragged(range) => self.ragged_loop(range, body, &syntax.expr, &mut each),
+            other => {
+                let iteration = self.iteration(other, &syntax.expr)?;
+                self.iterate(&iteration, body, each)
+            }
+        }
+    }
+
+    /// `each` lifts the body for one item, and says whether it used the item.
+    pub(super) fn iterate(
+        &mut self,
+        iteration: &Iteration<'a>,
+        body: Body,
+        mut each: impl FnMut(&mut Self, Value<'a>) -> Lift<bool>,
+    ) -> Lift<()> {
+        self.repeat(&iteration.loops, body, &mut |lifter, indices| {
+            let made = lifter.region.exprs.count();
+            let (item, kept) = (iteration.item)(lifter, indices)?;
+            // Adapters can have effects of their own, which a plain range cannot.
+            let is_plain = matches!(item, Value::Scalar(value) if lifter.region.exprs.affine(value).is_some())
+                && lifter.region.exprs.count() <= made + 1;
+            Ok(lifter.guarded(kept, |lifter| each(lifter, item))? || !is_plain)
+        })
+    }
+
+    pub(super) fn repeat(&mut self, loops: &[Bounds], body: Body, trip: Trip<'_, 'a>) -> Lift<()> {
+        let never = self.region.exprs.bool(false);
+        let exits = |unrolled, stopped| Exits { label: body.label.clone(), skipped: stopped, stopped, unrolled };
+        if let Some(trips) = self.unrolled(loops, &body) {
+            self.block.exits.push(exits(true, never));
+            for indices in trips {
+                trip(self, &indices)?;
                 let exits = self.block.exits.last_mut().expect("pushed above");
                 exits.skipped = exits.stopped;
             }
             self.block.exits.pop();
             return Ok(());
         }
-        self.spill_assigned(&mentions)?;
-        let stop = breaks(&syntax.body).then(|| self.cell("break", never));
-        let (lo, hi, descending) = match range.step {
-            1 => (range.first.clone(), &range.last() + 1, false),
-            -1 => (range.last(), &range.first + 1, true),
-            _ => (0.into(), range.count.clone(), false),
-        };
-        self.nest(lo, hi, descending, syntax.for_token.span, |lifter, index| {
-            let value = if range.step.abs() == 1 { index } else { &range.first + &(&index * range.step) };
-            lifter.with_exits(Exits { unrolled: false, ..exits }, stop, |lifter| iterate(lifter, value))
+        self.spill_assigned(&body)?;
+        // A `break` sets a cell, which makes the remaining iterations do nothing.
+        let stop = body.breaks.then(|| self.cell("break", never));
+        self.nest_all(loops, body.span, &mut Vec::new(), &mut |lifter, indices| {
+            let stopped = stop.map_or(never, |stop| lifter.load(stop, &[]));
+            lifter.block.exits.push(exits(false, stopped));
+            let is_used = trip(lifter, indices)?;
+            let stopped = lifter.block.exits.pop().expect("pushed above").stopped;
+            stop.map_or(Ok(()), |stop| lifter.store(stop, &[], stopped, &body.span)).map(|()| is_used)
+        })
+        .map(drop)
+    }
+
+    /// The indices of each iteration, if the loops are to be unrolled.
+    fn unrolled(&self, loops: &[Bounds], body: &Body) -> Option<Vec<Vec<Affine>>> {
+        let counts: Vec<_> = loops
+            .iter()
+            .map(|bounds| bounds.count().as_constant().filter(|count| *count > 0))
+            .collect::<Option<_>>()?;
+        let total = counts.iter().try_fold(1i64, |total, &count| total.checked_mul(count))?;
+        let is_innermost = body.mentions.loops.iter().all(|inner| Mentions::in_expr(&inner.expr).names.is_empty());
+        let on_tables = body.mentions.indexed.iter().all(|index| !matches!(*index.index, syn::Expr::Array(_)));
+        let is_inner = !self.block.exits.is_empty() || on_tables && !body.mentions.names.is_empty();
+        let is_stages = total <= MOST_STAGES
+            && body.mentions.bound.first().is_some_and(|index| body.mentions.names.contains(index));
+        (total <= MOST_UNROLLED && is_innermost && is_inner || is_stages).then(|| {
+            loops.iter().zip(counts).fold(vec![Vec::new()], |outer, (bounds, count)| {
+                let extend = |outer: Vec<Affine>| {
+                    (0..count).map(move |trip| [outer.clone(), vec![bounds.index(&trip.into())]].concat())
+                };
+                outer.into_iter().flat_map(extend).collect()
+            })
         })
     }
 
-    /// A `break` sets the cell `stop`, which makes the remaining iterations do nothing.
-    fn with_exits(
-        &mut self,
-        mut exits: Exits,
-        stop: Option<ArrayId>,
-        body: impl FnOnce(&mut Self) -> Lift<bool>,
-    ) -> Lift<bool> {
-        if let Some(stop) = stop {
-            exits.stopped = self.load(stop, &[]);
-            exits.skipped = exits.stopped;
-        }
-        self.block.exits.push(exits);
-        let is_used = body(self)?;
-        let exits = self.block.exits.pop().expect("pushed above");
-        stop.map_or(Ok(()), |stop| self.store(stop, &[], exits.stopped, &Span::call_site())).map(|()| is_used)
-    }
-
     /// Variables that a loop assigns have to live in cells.
-    fn spill_assigned(&mut self, mentions: &Mentions) -> Lift<()> {
-        for target in &mentions.assigned {
+    pub(super) fn spill_assigned(&mut self, body: &Body) -> Lift<()> {
+        body.carried.iter().try_for_each(|&variable| self.spill(variable, &body.span))?;
+        for target in &body.mentions.assigned {
             let Some(root) = root_variable(target) else { continue };
             let outer = || Place::of(target).filter(|place| !self.context.ranks.contains_key(&place.name));
             match self.names.find(root)? {
                 Some(variable) => self.spill(variable, root)?,
-                None if !mentions.bound.contains(&root.to_string()) => {
+                None if !body.mentions.bound.contains(&root.to_string()) => {
                     if let Some(place) = outer() {
                         let variable = self.outer_variable(place)?;
                         self.spill(variable, root)?;
@@ -149,6 +147,15 @@ impl<'a> Lifter<'a> {
             }
         }
         Ok(())
+    }
+
+    fn nest_all(&mut self, loops: &[Bounds], span: Span, indices: &mut Vec<Affine>, trip: Trip<'_, 'a>) -> Lift<bool> {
+        let [Bounds { lo, hi, descending }, inner @ ..] = loops else { return trip(self, indices) };
+        self.nest(lo.clone(), hi.clone(), *descending, span, |lifter, index| {
+            indices.push(index);
+            lifter.nest_all(inner, span, indices, trip)
+        })?;
+        Ok(true)
     }
 
     /// Adds a loop around what `body` lifts. If `body` says that it did not use the index, that is a time loop.
@@ -183,7 +190,10 @@ impl<'a> Lifter<'a> {
         let guards = std::mem::replace(&mut self.block.guards, vec![always]);
         let skips =
             Vec::from_iter(self.block.exits.iter_mut().map(|exits| std::mem::replace(&mut exits.skipped, never)));
+        let switched_on = self.block.switched_on;
+        self.block.switched_on = self.region.exprs.and(switched_on, guard);
         let ((), steps) = self.apart(work)?;
+        self.block.switched_on = switched_on;
         self.block.guards = guards;
         self.block.exits.iter_mut().zip(skips).for_each(|(exits, skipped)| exits.skipped = skipped);
         self.steps.push(Step::only_if(&mut self.region.exprs, guard, steps));
@@ -222,11 +232,6 @@ impl<'a> Lifter<'a> {
         }
         Ok(Value::Never)
     }
-}
-
-/// Whether a range is spelt with numbers alone.
-fn is_literal(range: &syn::Expr) -> bool {
-    Mentions::in_expr(range).names.is_empty()
 }
 
 /// Whether a `break` in this body may leave its loop.

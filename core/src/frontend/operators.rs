@@ -74,28 +74,56 @@ impl<'a> Lifter<'a> {
                     Value::Reference(value) => Ok(*value),
                     Value::Outer(place) => Ok(Value::Outer(place.deref())),
                     Value::Array(array) => Ok(Value::View(self.whole(array))),
-                    view @ Value::View(_) => Ok(view),
+                    same @ (Value::View(_) | Value::Scalar(_) | Value::Tuple(_)) => Ok(same),
                     _ => Err(unsupported(unary, "this is not a reference")),
                 };
             }
         };
-        let operand = self.eval_as(&unary.expr, kind)?;
-        Ok(Value::Scalar(self.apply(op, &[operand], self.region.exprs.ty(operand), unary.op.span())))
+        let operand = self.eval_copy(&unary.expr)?;
+        self.on_scalars_or_arrays(vec![operand], unary, move |lifter, mut operands| {
+            let operand =
+                lifter.scalar(operands.remove(0), unary).and_then(|operand| lifter.of_kind(operand, kind, unary))?;
+            Ok(Value::Scalar(lifter.apply(op, &[operand], lifter.region.exprs.ty(operand), unary.op.span())))
+        })
+    }
+
+    fn on_scalars_or_arrays(
+        &mut self,
+        operands: Vec<Value<'a>>,
+        syntax: &impl Spanned,
+        function: impl Fn(&mut Self, Vec<Value<'a>>) -> Lift<Value<'a>> + 'a,
+    ) -> Lift<Value<'a>> {
+        if operands.iter().any(|operand| self.is_array(operand)) {
+            self.elementwise(operands, syntax, function)
+        } else {
+            function(self, operands)
+        }
     }
 
     pub(super) fn binary(&mut self, binary: &'a syn::ExprBinary) -> Lift<Value<'a>> {
         let syn::ExprBinary { left, op: operator, right, .. } = binary;
+        let combine = |op: Op| {
+            move |lifter: &mut Self, operands: Vec<Value<'a>>| {
+                lifter.arithmetic(op, operands[0].clone(), operands[1].clone(), operator).map(Value::Scalar)
+            }
+        };
         match arithmetic(*operator) {
             Some((op, true)) => {
                 let b = self.eval_copy(right)?;
+                if let (true, Some(_)) = (self.is_array(&b), super::Place::of(left)) {
+                    return self.eval(left).and_then(|a| self.update(vec![a, b], operator, combine(op)));
+                }
                 let destination = self.destination(left)?;
                 let a = self.contents(&destination, left)?;
-                let value = self.arithmetic(op, a, b, operator)?;
-                self.write(destination, Value::Scalar(value), left).map(|()| Value::UNIT)
+                if self.is_array(&a) {
+                    return self.update(vec![a, b], operator, combine(op));
+                }
+                let value = combine(op)(self, vec![a, b])?;
+                self.write(destination, value, left).map(|()| Value::UNIT)
             }
             Some((op, false)) => {
-                let (a, b) = (self.eval_copy(left)?, self.eval_copy(right)?);
-                self.arithmetic(op, a, b, operator).map(Value::Scalar)
+                let operands = vec![self.eval_copy(left)?, self.eval_copy(right)?];
+                self.on_scalars_or_arrays(operands, operator, combine(op))
             }
             None if matches!(operator, syn::BinOp::And(_) | syn::BinOp::Or(_)) => {
                 self.short_circuit(binary).map(Value::Scalar)
@@ -127,7 +155,26 @@ impl<'a> Lifter<'a> {
         Ok(self.region.exprs.apply(if is_and { Op::And } else { Op::Or }, &[a, b], self.region.exprs.ty(a)))
     }
 
+    /// Of scalars, or of tuples such as shapes.
+    pub(super) fn equal(&mut self, a: &'a syn::Expr, b: &'a syn::Expr) -> Lift<Expr> {
+        let (left, right) = (self.eval_copy(a)?.dereferenced(), self.eval_copy(b)?.dereferenced());
+        let (left, right) = (left.parts(), right.parts());
+        if left.len() != right.len() {
+            return Err(unsupported(a, "this is not a comparison of primitive numbers"));
+        }
+        left.into_iter().zip(right).try_fold(self.region.exprs.bool(true), |all, (left, right)| {
+            let (left, right) = (self.scalar(left, a)?, self.scalar(right, b)?);
+            self.same_type(left, right, a)?;
+            let equal = self.region.exprs.compare(Op::Equal, left, right);
+            Ok(self.region.exprs.and(all, equal))
+        })
+    }
+
     fn comparison(&mut self, binary: &'a syn::ExprBinary) -> Lift<Expr> {
+        if let syn::BinOp::Eq(_) | syn::BinOp::Ne(_) = binary.op {
+            let equal = self.equal_or_variant(&binary.left, &binary.right)?;
+            return Ok(if let syn::BinOp::Eq(_) = binary.op { equal } else { self.region.exprs.not(equal) });
+        }
         let (a, b) = (self.eval_as(&binary.left, Kind::Scalar)?, self.eval_as(&binary.right, Kind::Scalar)?);
         self.same_type(a, b, &binary.op)?;
         let exprs = &mut self.region.exprs;
@@ -135,12 +182,7 @@ impl<'a> Lifter<'a> {
             syn::BinOp::Lt(_) => exprs.compare(Op::Less, a, b),
             syn::BinOp::Gt(_) => exprs.compare(Op::Less, b, a),
             syn::BinOp::Le(_) => exprs.compare(Op::LessOrEqual, a, b),
-            syn::BinOp::Ge(_) => exprs.compare(Op::LessOrEqual, b, a),
-            syn::BinOp::Eq(_) => exprs.compare(Op::Equal, a, b),
-            _ => {
-                let equal = exprs.compare(Op::Equal, a, b);
-                exprs.not(equal)
-            }
+            _ => exprs.compare(Op::LessOrEqual, b, a),
         })
     }
 

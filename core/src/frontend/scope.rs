@@ -8,7 +8,7 @@ use syn::spanned::Spanned;
 use super::place::hygiene;
 use super::value::Value;
 use super::{Lift, Lifter, Place, mismatch, unsupported};
-use crate::ir::{Expr, Kind, Ty};
+use crate::ir::{ArrayId, Expr, Kind, Ty};
 
 #[derive(Default)]
 pub struct Names<'a> {
@@ -25,6 +25,7 @@ pub struct Names<'a> {
     /// Classes whose type code outside the region may decide, each with the statement that has it.
     pub shared_types: Vec<(Ty, usize)>,
     pub loops: usize,
+    pub read_only: Vec<ArrayId>,
 }
 
 pub struct Variable<'a> {
@@ -92,18 +93,40 @@ impl<'a> Lifter<'a> {
         self.names.variables.len() - 1
     }
 
+    /// A variable that no name leads to.
+    pub(super) fn hidden_variable(&mut self, name: Ident, value: Value<'a>) -> usize {
+        let guard = self.guard();
+        self.declare(name, true, value, guard)
+    }
+
+    pub(super) fn bind_name(&mut self, pattern: &syn::PatIdent, value: Value<'a>) -> Lift<()> {
+        let name = pattern.ident.to_string();
+        let value = match (self.copied(value, pattern)?, self.context.ranks.get(&name)) {
+            (Value::Array(array), _) => {
+                self.region.arrays[array].name = name.clone();
+                Value::Array(array)
+            }
+            // What is known of the new name holds for a field that it stands for.
+            (value, Some(&rank))
+                if matches!(value.clone().dereferenced(), Value::Outer(place) if place.name.contains('.'))
+                    && !self.is_array(&value) =>
+            {
+                Value::View(self.view(value, Some(rank), pattern)?)
+            }
+            (value, _) => value,
+        };
+        let guard = self.guard();
+        let variable = self.declare(pattern.ident.clone(), pattern.mutability.is_some(), value, guard);
+        self.names.scope = Scope(Some(Rc::new((name, variable, self.names.scope.clone()))));
+        Ok(())
+    }
+
     pub(super) fn bind(&mut self, pattern: &'a syn::Pat, value: Value<'a>) -> Lift<()> {
         match (pattern, value) {
             (syn::Pat::Wild(_), _) => Ok(()),
             (syn::Pat::Paren(inner), value) => self.bind(&inner.pat, value),
-            (syn::Pat::Ident(syn::PatIdent { ident, mutability, by_ref: None, subpat: None, .. }), value) => {
-                let (value, guard) = (self.copied(value, pattern)?, self.guard());
-                if let Value::Array(array) = value {
-                    self.region.arrays[array].name = ident.to_string();
-                }
-                let variable = self.declare(ident.clone(), mutability.is_some(), value, guard);
-                self.names.scope = Scope(Some(Rc::new((ident.to_string(), variable, self.names.scope.clone()))));
-                Ok(())
+            (syn::Pat::Ident(name @ syn::PatIdent { by_ref: None, subpat: None, .. }), value) => {
+                self.bind_name(name, value)
             }
             (syn::Pat::Type(typed), value) => {
                 let value = self.annotate(value, &typed.ty)?;
@@ -120,6 +143,23 @@ impl<'a> Lifter<'a> {
                 let field = |number: usize| Value::Outer(place.clone().matched_field(&number.into()));
                 tuple.elems.iter().enumerate().try_for_each(|(number, pattern)| self.bind(pattern, field(number)))
             }
+            (syn::Pat::Reference(inner), value @ Value::Scalar(_)) => self.bind(&inner.pat, value),
+            (syn::Pat::Tuple(_) | syn::Pat::Slice(_) | syn::Pat::Struct(_), Value::Reference(value)) => {
+                self.bind(pattern, *value)
+            }
+            (syn::Pat::Slice(slice), Value::Outer(place)) if place.is_constant() => slice
+                .elems
+                .iter()
+                .enumerate()
+                .try_for_each(|(number, pattern)| self.bind(pattern, Value::Outer(place.clone().element(number)))),
+            (syn::Pat::Struct(fields), value) => fields.fields.iter().try_for_each(|field| {
+                let part = match (&value, value.position(&field.member)) {
+                    (Value::Outer(place), _) => Value::Outer(place.clone().matched_field(&field.member)),
+                    (Value::Tuple(parts), Some(position)) => parts[position].clone(),
+                    _ => return Err(unsupported(pattern, "this pattern is not supported")),
+                };
+                self.bind(&field.pat, part)
+            }),
             _ => Err(unsupported(pattern, "this pattern is not supported")),
         }
     }
@@ -143,6 +183,7 @@ impl<'a> Lifter<'a> {
                 parts.into_iter().map(|part| self.annotate(part, &array.elem)).collect::<Lift<_>>().map(Value::Tuple)
             }
             (syn::Type::Infer(_), value) => Ok(value),
+            (_, Value::Tuple(parts)) if matches!(parts.last(), Some(Value::Fields(_))) => Ok(Value::Tuple(parts)),
             (_, value @ (Value::Scalar(_) | Value::Element(..))) => {
                 let (expr, declared) = (self.scalar(value, ty)?, self.named_type(ty));
                 let own = self.region.exprs.ty(expr);
@@ -187,6 +228,9 @@ impl<'a> Lifter<'a> {
 
     /// The variable that stands for a scalar from outside, which is about to be assigned.
     pub(super) fn outer_variable(&mut self, place: Place) -> Lift<usize> {
+        if !self.context.assigned.contains(&place.name) {
+            return Err(unsupported(&place.span, format!("a macro assigns `{}`", place.name)));
+        }
         if self.context.deferred.contains(place.root()) {
             let reason = format!("it assigns `{}`, which is declared without a value", place.name);
             return Err(crate::refusal::Refusal::new(place.span, reason, "give it an initial value"));
@@ -218,24 +262,28 @@ impl<'a> Lifter<'a> {
             let Value::Tuple(parts) = part else { return Err(unsupported(syntax, "this cannot be assigned")) };
             part = parts.get_mut(number).ok_or_else(|| unsupported(syntax, "this index is out of range"))?;
         }
+        self.refuse_stale(variable, part, syntax)?;
+        let guard = self.guard();
+        let guard = if guard == self.names.variables[variable].guard { self.region.exprs.bool(true) } else { guard };
+        *part = self.overwrite(part.clone(), new, guard, syntax)?;
+        self.names.variables[variable].value = value;
+        Ok(())
+    }
+
+    /// A variable from before the loop must be in cells by now. It is not if the loop's assignments were hidden from view.
+    fn refuse_stale(&self, variable: usize, value: &Value, syntax: &impl Spanned) -> Lift<()> {
         let is_outer = self.names.outer.iter().any(|&(_, own)| own == variable);
         let crosses_loop = if is_outer {
             self.block.exits.iter().any(|exits| !exits.unrolled)
         } else {
             variable < self.names.first_in_loop
         };
-        if crosses_loop && !in_cells(part) {
-            return Err(crate::refusal::Refusal::new(
-                syntax.span(),
-                "this name means two variables in one loop",
-                "rename one of them",
-            ));
+        let reason = "it assigns a variable from within a macro, or under a name that means two things";
+        if !crosses_loop || in_cells(value) {
+            Ok(())
+        } else {
+            Err(crate::refusal::Refusal::new(syntax.span(), reason, "rename the variable, or write a `for` loop"))
         }
-        let guard = self.guard();
-        let guard = if guard == self.names.variables[variable].guard { self.region.exprs.bool(true) } else { guard };
-        *part = self.overwrite(part.clone(), new, guard, syntax)?;
-        self.names.variables[variable].value = value;
-        Ok(())
     }
 
     fn overwrite(&mut self, old: Value<'a>, new: Value<'a>, guard: Expr, syntax: &impl Spanned) -> Lift<Value<'a>> {
@@ -259,7 +307,11 @@ impl<'a> Lifter<'a> {
         let name = self.names.outer.iter().find(|(_, own)| *own == variable).map(|(place, _)| place.name.clone());
         let Variable { name: own, value, .. } = &self.names.variables[variable];
         let (name, value) = (name.unwrap_or_else(|| own.to_string()), value.clone());
-        self.names.variables[variable].value = self.spilt(&name, value, syntax)?;
+        let spilt = self.spilt(&name, value.clone(), syntax)?;
+        if in_cells(&spilt) {
+            self.refuse_stale(variable, &value, syntax)?;
+        }
+        self.names.variables[variable].value = spilt;
         Ok(())
     }
 
@@ -285,6 +337,6 @@ impl<'a> Lifter<'a> {
 fn in_cells(value: &Value) -> bool {
     match value {
         Value::Tuple(parts) => parts.iter().all(in_cells),
-        other => matches!(other, Value::Element(..)),
+        other => matches!(other, Value::Element(..) | Value::Fields(_)),
     }
 }

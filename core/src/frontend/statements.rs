@@ -1,5 +1,6 @@
 //! Statements, branches and assignments.
 
+use super::calls::segments;
 use super::mentions::root_variable;
 use super::place::bare;
 use super::value::Value;
@@ -14,7 +15,7 @@ impl<'a> Lifter<'a> {
             syn::Stmt::Expr(expr, Some(_)) => {
                 Ok(if let Value::Never = self.eval(expr)? { Value::Never } else { Value::UNIT })
             }
-            syn::Stmt::Macro(call) => Err(super::calls::unknown_macro(&call.mac)),
+            syn::Stmt::Macro(call) => self.macro_call(&call.mac, None),
             syn::Stmt::Item(item) => Err(unsupported(item, "it declares an item")),
         }
     }
@@ -31,12 +32,7 @@ impl<'a> Lifter<'a> {
             Some(syn::LocalInit { diverge: Some(_), .. }) => {
                 return Err(unsupported(local, "it has a `let` with an `else`"));
             }
-            Some(init) => match self.eval(&init.expr)? {
-                Value::Array(_) if Place::of(&init.expr).is_some() => {
-                    return Err(unsupported(local, "it moves an array"));
-                }
-                value => value,
-            },
+            Some(init) => self.initial_value(&local.pat, &init.expr)?,
             None => {
                 let ty = self.region.exprs.types.fresh(Kind::Scalar);
                 Value::Scalar(self.region.exprs.intern(Node::Zero, ty))
@@ -45,9 +41,34 @@ impl<'a> Lifter<'a> {
         self.bind(&local.pat, value)
     }
 
+    fn initial_value(&mut self, pattern: &'a syn::Pat, expr: &'a syn::Expr) -> Lift<Value<'a>> {
+        if let syn::Expr::Call(call) = bare(expr)
+            && (segments(&call.func) == ["array", "from_fn"] && call.args.len() == 1)
+        {
+            let length = match pattern {
+                syn::Pat::Slice(slice) => Some(slice.elems.len()),
+                syn::Pat::Type(typed) => {
+                    if let syn::Type::Array(array) = &*typed.ty {
+                        Some(self.constant_index(&array.len)?)
+                    } else {
+                        None
+                    }
+                }
+                _ => None,
+            };
+            return self.array_from_fn(call, length);
+        }
+        match self.eval(expr)? {
+            Value::Array(_) if Place::of(expr).is_some() => Err(unsupported(expr, "it moves an array")),
+            value => Ok(value),
+        }
+    }
+
     pub(super) fn branch(&mut self, branch: &'a syn::ExprIf) -> Lift<Value<'a>> {
-        let condition = self.eval_as(&branch.cond, Kind::Exactly("bool"))?;
-        let then = self.guarded(condition, |lifter| lifter.statements(&branch.then_branch))?;
+        let (condition, then) = self.scoped(|lifter| {
+            let condition = lifter.eval_as(&branch.cond, Kind::Exactly("bool"))?;
+            Ok((condition, lifter.guarded(condition, |lifter| lifter.statements(&branch.then_branch))?))
+        })?;
         let otherwise = match &branch.else_branch {
             None => Value::UNIT,
             Some((_, otherwise)) => {
@@ -74,11 +95,14 @@ impl<'a> Lifter<'a> {
     pub(super) fn write(&mut self, destination: Destination<'a>, value: Value<'a>, target: &syn::Expr) -> Lift<()> {
         match destination {
             Destination::Variable(variable, path) => self.assign_variable(variable, &path, value, target),
-            Destination::Other(Value::Element(array, subscripts)) => {
-                let value = self.scalar(value, target)?;
-                self.store(array, &subscripts, value, target)
+            // The old array is dropped, so its memory may as well take the new values.
+            Destination::Other(array) if self.is_array(&array) && matches!(value, Value::Array(_)) => {
+                let new = self.view(value.clone(), None, target)?;
+                let old = self.view(array.clone(), Some(new.shape.len()), target)?;
+                self.require_shape(&old.shape, &new.shape);
+                self.update(vec![array, value], target, |_, elements| Ok(elements[1].clone())).map(drop)
             }
-            Destination::Other(_) => Err(unsupported(target, "this cannot be assigned")),
+            Destination::Other(element) => self.store_element(element, value, target),
         }
     }
 
@@ -90,7 +114,7 @@ impl<'a> Lifter<'a> {
             return Ok(Destination::Variable(variable, path));
         }
         match self.eval(target)? {
-            Value::Outer(place) if local.is_none() && !self.context.ranks.contains_key(&place.name) => {
+            Value::Outer(place) if local.is_none() && !self.is_array(&Value::Outer(place.clone())) => {
                 Ok(Destination::Variable(self.outer_variable(place)?, Vec::new()))
             }
             other => Ok(Destination::Other(other)),
@@ -108,8 +132,10 @@ impl<'a> Lifter<'a> {
             (syn::Expr::Path(_), Value::Scalar(_) | Value::Element(..) | Value::Tuple(_)) => {
                 return Ok(Some(Vec::new()));
             }
-            (syn::Expr::Field(syn::ExprField { base, member: syn::Member::Unnamed(number), .. }), Value::Tuple(_)) => {
-                (base, number.index as usize)
+            (syn::Expr::Field(field), Value::Tuple(_)) => {
+                let Some(path) = self.path_in(variable, &field.base)? else { return Ok(None) };
+                let holder = self.contents(&Destination::Variable(variable, path.clone()), target)?;
+                return Ok(holder.position(&field.member).map(|position| [path, vec![position]].concat()));
             }
             (syn::Expr::Index(index), Value::Tuple(_)) => (&index.expr, self.constant_index(&index.index)?),
             _ => return Ok(None),

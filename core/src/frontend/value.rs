@@ -2,12 +2,15 @@
 
 use std::rc::Rc;
 
+use quote::ToTokens;
 use syn::spanned::Spanned;
 
 use super::closures::Closure;
-use super::loops::Progression;
+use super::iteration::Iteration;
+use super::ragged::Ragged;
 use super::{Lift, Lifter, Place, mismatch, unsupported};
-use crate::ir::{Affine, ArrayId, Expr, Kind, Node};
+use crate::ir::{Affine, ArrayId, Expr, Kind, Node, Op};
+use crate::refusal::Refusal;
 
 #[derive(Clone)]
 pub enum Value<'a> {
@@ -23,7 +26,10 @@ pub enum Value<'a> {
     Element(ArrayId, Vec<Expr>),
     Reference(Box<Value<'a>>),
     Closure(Rc<Closure<'a>>),
-    Range(Progression),
+    Iteration(Iteration<'a>),
+    Ragged(Ragged),
+    /// The last part of a tuple that stands for a struct: the names of the other parts.
+    Fields(Rc<[syn::Member]>),
     /// The value of `continue` and `break`.
     Never,
 }
@@ -48,6 +54,22 @@ impl Value<'_> {
 
     pub fn is_unit(&self) -> bool {
         matches!(self, Self::Tuple(parts) if parts.is_empty())
+    }
+
+    pub fn parts(self) -> Vec<Self> {
+        if let Self::Tuple(parts) = self { parts } else { vec![self] }
+    }
+
+    /// The position of a field among the parts of a tuple or struct.
+    pub fn position(&self, member: &syn::Member) -> Option<usize> {
+        let Self::Tuple(parts) = self else { return None };
+        match (parts.last()?, member) {
+            (Self::Fields(names), _) => {
+                names.iter().position(|name| name.to_token_stream().to_string() == member.to_token_stream().to_string())
+            }
+            (_, syn::Member::Unnamed(number)) => Some(number.index as usize),
+            _ => None,
+        }
     }
 
     /// As a method call or an index would see it.
@@ -116,9 +138,8 @@ impl<'a> Lifter<'a> {
             (Value::Tuple(a), Value::Tuple(b)) if a.len() == b.len() => {
                 a.into_iter().zip(b).map(|(a, b)| self.zip(a, b, syntax, join)).collect::<Lift<_>>().map(Value::Tuple)
             }
-            (Value::Reference(_), _) | (_, Value::Reference(_)) => {
-                Err(unsupported(syntax, "it chooses between references"))
-            }
+            (fields @ Value::Fields(_), Value::Fields(_)) => Ok(fields),
+            (a, b) if self.is_array(&a) || self.is_array(&b) => Err(unsupported(syntax, "it chooses between arrays")),
             (a, b) => {
                 let (a, b) = (self.scalar(a, syntax)?, self.scalar(b, syntax)?);
                 self.same_type(a, b, syntax)?;
@@ -142,13 +163,30 @@ impl<'a> Lifter<'a> {
     pub(super) fn fixed(&mut self, expr: Expr, syntax: &impl Spanned) -> Lift<Affine> {
         self.of_kind(expr, Kind::Integer, syntax)?;
         let exprs = &self.region.exprs;
-        exprs.affine(expr).filter(|affine| exprs.is_fixed(affine)).ok_or_else(|| {
-            let reason = "a bound or size depends on data, or on the index of an outer loop";
-            crate::refusal::Refusal::new(
-                syntax.span(),
-                reason,
-                "loop over a fixed range, and test the index in an `if`",
-            )
+        exprs.affine(expr).filter(|affine| exprs.is_fixed(affine)).ok_or_else(|| varying_bound(syntax))
+    }
+
+    /// The part of a fixed array at `index`, which has been checked.
+    pub(super) fn choose(&mut self, mut parts: Vec<Value<'a>>, index: Expr, syntax: &impl Spanned) -> Lift<Value<'a>> {
+        if let Some(number) = self
+            .region
+            .exprs
+            .constant(index)
+            .and_then(|number| usize::try_from(number).ok())
+            .filter(|&number| number < parts.len())
+        {
+            return Ok(parts.swap_remove(number));
+        }
+        let last = parts.pop().ok_or_else(|| unsupported(syntax, "this array is empty"))?;
+        parts.into_iter().enumerate().try_rfold(last, |otherwise, (number, part)| {
+            let number = self.region.exprs.usize((number as i64).into());
+            let is_this = self.region.exprs.compare(Op::Equal, index, number);
+            self.zip(part, otherwise, syntax, &|lifter, a, b| lifter.region.exprs.select(is_this, a, b))
         })
     }
+}
+
+pub fn varying_bound(syntax: &impl Spanned) -> Refusal {
+    let reason = "a bound or size depends on data, or on the index of an outer loop";
+    Refusal::new(syntax.span(), reason, "loop over a fixed range, and test the index in an `if`")
 }

@@ -17,7 +17,8 @@ use crate::refusal::Refusal;
 pub fn loops_to_maps(region: &mut Region) -> Result<(), Vec<(usize, Refusal)>> {
     let (mut body, mut refusals) = (Vec::new(), Vec::new());
     for (position, step) in std::mem::take(&mut region.body).into_iter().enumerate() {
-        match convert(region, step).and_then(|steps| check_parallel(region, &steps).map(|()| steps)) {
+        let steps = convert(region, step).map(|steps| super::colours::free_sweeps(region, steps));
+        match steps.and_then(|steps| check_parallel(region, &steps).map(|()| steps)) {
             Ok(steps) => body.extend(steps),
             Err(refusal) => refusals.push((position, refusal)),
         }

@@ -1,8 +1,10 @@
 //! The passes, in the order in which they run. Shared subexpressions need none, since equal values are one node.
 
 mod checks;
+mod colours;
 mod dead;
 mod edges;
+mod fast_math;
 mod fuse;
 mod maps;
 mod privatise;
@@ -22,6 +24,7 @@ pub fn simplify(region: &mut Region) -> Result<(), Vec<(usize, Refusal)>> {
     maps::loops_to_maps(region)?;
     validate(region, "loops_to_maps");
     let passes: [(_, fn(&mut Region)); _] = [
+        ("reciprocals", fast_math::reciprocals),
         ("wraps_to_selects", wrap::wraps_to_selects),
         // Before anything is removed, so that a removed read still panics.
         ("hoist_checks", checks::hoist_checks),
