@@ -1,0 +1,58 @@
+//! A function in two versions, and their comparison.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use foehn::testing::{Counts, Tuning, counted, tuned};
+
+use crate::{Bits, Data, Layout, assert_same_bits};
+
+/// Builds a function both with and without its first attribute, and gives a [`Twin`] of pointers to them.
+#[macro_export]
+macro_rules! twin {
+    (#[$($program:tt)*] $(#[$other:meta])* fn $name:ident $($rest:tt)*) => {{
+        let [plain, compiled] = [
+            { $(#[$other])* fn $name $($rest)* $name },
+            { #[$($program)*] $(#[$other])* fn $name $($rest)* $name },
+        ];
+        $crate::Twin { plain, compiled }
+    }};
+}
+
+/// One function, as plain Rust and as a program.
+#[derive(Clone, Copy)]
+pub struct Twin<F> {
+    pub plain: F,
+    pub compiled: F,
+}
+
+impl<F: Copy> Twin<F> {
+    /// Asserts that `call` gives the same bits with either version, on the same data. Says what the program did.
+    #[track_caller]
+    pub fn compare<B: Bits>(&self, data: &Data, call: impl Fn(F, &mut Data) -> B) -> Counts {
+        let plain = call(self.plain, &mut data.clone());
+        let mut compiled = Vec::new();
+        let counts = counted(|| compiled = call(self.compiled, &mut data.clone()).bits());
+        assert_same_bits(plain, compiled, &format!("{data:?}, {counts:?}"));
+        counts
+    }
+
+    /// Compares in every layout on three threads, and then in C order with no tuning. Says what the program did there.
+    #[track_caller]
+    pub fn check<B: Bits>(&self, call: impl Fn(F, &mut Data) -> B) -> Counts {
+        for layout in Layout::ALL {
+            let shared = Twin { plain: (self.plain, None), compiled: (self.compiled, Some(3)) };
+            shared.compare(&Data::new(1, layout), |(version, threads), data| {
+                tuned(Tuning { threads, ..Tuning::default() }, || call(version, data))
+            });
+        }
+        self.compare(&Data::new(2, Layout::C), call)
+    }
+}
+
+/// What `work` gives, or else the message of its panic.
+pub fn catch<R>(work: impl FnOnce() -> R) -> Result<R, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| match payload.downcast_ref::<&str>() {
+        Some(text) => text.to_string(),
+        None => *payload.downcast().expect("a panic carries text"),
+    })
+}
