@@ -10,10 +10,10 @@ use crate::{Bits, Data, Layout, assert_same_bits};
 #[macro_export]
 macro_rules! twin {
     (#[$($program:tt)*] $(#[$other:meta])* fn $name:ident $($rest:tt)*) => {{
-        let [plain, compiled] = [
-            { $(#[$other])* fn $name $($rest)* $name },
-            { #[$($program)*] $(#[$other])* fn $name $($rest)* $name },
-        ];
+        let plain = { $(#[$other])* fn $name $($rest)* $name };
+        let compiled = { #[$($program)*] $(#[$other])* fn $name $($rest)* $name };
+        // An array coerces both to one type of pointer.
+        let [plain, compiled] = [plain, compiled];
         $crate::Twin { plain, compiled }
     }};
 }
