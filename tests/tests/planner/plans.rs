@@ -1,0 +1,58 @@
+//! Random problems, and random ways to plan them.
+
+use std::cell::Cell;
+
+use foehn::testing::{Isa, Tuning, tuned};
+use foehn_tests::{Bits, Data, Layout, Twin};
+use proptest::option::of as maybe;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+/// Tries a program under many plans. `call` gets a shape with no empty axis, and a number of steps.
+#[track_caller]
+pub fn any_plan<F: Copy, B: Bits, const RANK: usize>(
+    twin: Twin<F>,
+    call: impl Fn(F, &mut Data, [usize; RANK], usize) -> B,
+) {
+    let mut config = Config { failure_persistence: None, ..Config::default() };
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(1);
+    }
+    let (cases, compiled) = (config.cases, Cell::new(0));
+    let inputs = (shapes(), 0..10usize, select(&Layout::ALL[..]), any::<u64>().no_shrink(), tunings());
+    let outcome = TestRunner::new(config).run(&inputs, |(shape, steps, layout, seed, tuning)| {
+        let data = Data::new(seed, layout);
+        let counts = tuned(tuning, || twin.compare(&data, |version, data| call(version, data, shape, steps)));
+        compiled.set(compiled.get() + u32::from(counts.compiled > 0 && counts.declined == 0));
+        Ok(())
+    });
+    outcome.unwrap_or_else(|failure| panic!("{failure}"));
+    assert!(4 * compiled.get() >= 3 * cases, "only {} of {cases} cases ran as kernels", compiled.get());
+}
+
+/// One axis may hold many vectors. The others are shorter the more of them there are.
+fn shapes<const RANK: usize>() -> impl Strategy<Value = [usize; RANK]> {
+    let short: usize = [20, 30, 9, 4][RANK - 1];
+    (prop::array::uniform(1..=short), 0..RANK, prop_oneof![1..20usize, 1..100usize]).prop_map(
+        |(mut shape, axis, long): ([usize; RANK], _, _)| {
+            shape[axis] = long;
+            shape
+        },
+    )
+}
+
+prop_compose! {
+    fn tunings()(
+        isa in maybe(select(Isa::available())),
+        threads in maybe(1..=7usize),
+        depth in maybe(1..=9usize),
+        block in maybe(1..=24isize),
+        planes in maybe(1..=9isize),
+        layout in maybe(0..4usize),
+        realign in any::<Option<bool>>(),
+        streaming in any::<Option<bool>>(),
+    ) -> Tuning {
+        Tuning { isa, threads, depth, block, planes, layout, realign, streaming }
+    }
+}
