@@ -1,0 +1,6 @@
+#[foehn::program(quick)]
+fn nothing() {}
+
+fn main() {
+    nothing();
+}
