@@ -4,7 +4,7 @@ use expect_test::{Expect, expect};
 
 use super::simplify;
 use crate::frontend::{Context, Lifter};
-use crate::ir::Region;
+use crate::ir::{Region, Step};
 
 /// The body as one region, before it is simplified.
 fn lift(body: &str) -> Region {
@@ -50,4 +50,221 @@ fn a_column_solver_becomes_scans_with_its_coefficients_fused() {
               out[i0, i3] = (c[i0, i3] - x[i0])
         "#]],
     );
+}
+
+#[test]
+fn the_temporary_of_an_update_in_place_stays() {
+    check(
+        "let (n, m) = t.dim();
+        let mut lap = Array2::zeros((n, m));
+        for _ in 0..steps {
+            for j in 1..n - 1 { for i in 0..m { lap[[j, i]] = t[[j - 1, i]] + t[[j + 1, i]]; } }
+            t.scaled_add(alpha, &lap);
+        }",
+        expect![[r#"
+            declare lap = 0
+            repeat s0
+              map i1 in 1..t.0-1, i2 in 0..t.1
+                check Add(t[i1-1, i2], t[i1+1, i2]) if true
+                lap[i1, i2] = (t[i1-1, i2] + t[i1+1, i2])
+              map i3 in 0..t.0, i4 in 0..t.1
+                check Mul(s1, lap[i3, i4]) if true
+                check Add(t[i3, i4], (s1 * lap[i3, i4])) if true
+                t[i3, i4] = (t[i3, i4] + (s1 * lap[i3, i4]))
+        "#]],
+    );
+}
+
+#[test]
+fn a_cheap_producer_is_recomputed() {
+    check(
+        "let mut t = vec![0.0; n];
+        for i in 1..n { t[i] = a[i] - a[i - 1]; }
+        for i in 1..n - 1 { b[i] = t[i + 1] - t[i]; }",
+        expect![[r#"
+            map i1 in 1..s0-1
+              b[i1] = ((a[i1+1] - a[i1]) - (a[i1] - a[i1-1]))
+        "#]],
+    );
+}
+
+#[test]
+fn a_costly_producer_is_stored() {
+    check(
+        "let mut t = vec![0.0; n];
+        for i in 0..n { t[i] = a[i].exp(); }
+        for i in 1..n { b[i] = t[i] - t[i - 1]; }",
+        expect![[r#"
+            declare t = 0.0
+            map i0 in 0..s0
+              t[i0] = exp(a[i0])
+            map i1 in 1..s0
+              b[i1] = (t[i1] - t[i1-1])
+        "#]],
+    );
+}
+
+#[test]
+fn a_producer_whose_input_changes_is_stored() {
+    check(
+        "let mut t = vec![0.0; n];
+        for i in 0..n { t[i] = a[i] * 2.0; }
+        for i in 0..n { a[i] = 0.0; }
+        for i in 0..n { b[i] = t[i]; }",
+        expect![[r#"
+            declare t = 0.0
+            map i0 in 0..s0
+              t[i0] = (a[i0] * 2.0)
+            map i1 in 0..s0
+              a[i1] = 0.0
+            map i2 in 0..s0
+              b[i2] = t[i2]
+        "#]],
+    );
+}
+
+#[test]
+fn array_notation_leaves_one_map() {
+    check(
+        "let (n, m) = a.dim();
+        let t = &a.slice(s![1.., ..]) - &a.slice(s![..-1, ..]);
+        b.slice_mut(s![1.., ..]).assign(&(t.mapv(f64::abs) * 0.5));",
+        expect![[""]],
+    );
+}
+
+#[test]
+fn dead_temporaries_go_and_equal_values_are_shared() {
+    check(
+        "let (mut t, mut unused) = (vec![0.0; n], vec![0.0; n]);
+        for i in 0..n { t[i] = a[i].sqrt(); unused[i] = t[i] + c[i]; }
+        for i in 0..n { b[i] = if a[i] > 0.0 { a[i] * a[i] } else { a[i] * a[i] }; }",
+        expect![[r#"
+            map i1 in 0..s0
+              b[i1] = (a[i1] * a[i1])
+        "#]],
+    );
+}
+
+#[test]
+fn a_periodic_index_is_split_off() {
+    check(
+        "for i in 0..n { b[i] = a[(i + 1) % n] - a[i.saturating_sub(1)]; }",
+        expect![[r#"
+        map i0 in 0..1
+          check Sub(a[i0+1], a[0]) if true
+          b[i0] = (a[i0+1] - a[0])
+        map i0 in 1..s0-1
+          check Sub(a[i0+1], a[i0-1]) if true
+          b[i0] = (a[i0+1] - a[i0-1])
+        map i0 in s0-1..s0
+          check Sub(a[i0-s0+1], a[i0-1]) if true
+          b[i0] = (a[i0-s0+1] - a[i0-1])
+    "#]],
+    );
+}
+
+#[test]
+fn an_invariant_switch_leaves_the_loop() {
+    check(
+        "for i in 0..n { if forced { b[i] += f[i]; } else { b[i] = 0.0; } }",
+        expect![[r#"
+        repeat (s1 as usize)
+          map i0 in 0..s0
+            b[i0] = (b[i0] + f[i0])
+        repeat (!s1 as usize)
+          map i0 in 0..s0
+            b[i0] = 0.0
+    "#]],
+    );
+}
+
+#[test]
+fn shared_scratch_becomes_private() {
+    check(
+        "let mut row = vec![0.0; m];
+        for j in 0..n {
+            for i in 0..m { row[i] = a[[j, i]].ln(); }
+            for i in 1..m { b[[j, i]] = row[i] - row[i - 1]; }
+        }",
+        expect![[r#"
+            declare row = 0.0 (private)
+            map i0 in 0..s1, i1 in 0..s0
+              row[i0, i1] = ln(a[i0, i1])
+            map i0 in 0..s1, i2 in 1..s0
+              b[i0, i2] = (row[i0, i2] - row[i0, i2-1])
+        "#]],
+    );
+}
+
+#[test]
+fn edges_are_separated() {
+    check(
+        "for j in 0..n { p[[j, 0]] = p[[j, 1]]; p[[j, m - 1]] = 0.0; }",
+        expect![[r#"
+        map i0 in 0..s0
+          p[i0, 0] = p[i0, 1]
+        map i0 in 0..s0
+          p[i0, s1-1] = 0.0
+    "#]],
+    );
+}
+
+#[test]
+fn an_index_from_data_keeps_its_check() {
+    check(
+        "for i in 0..n { if next[i] >= 0 { b[i] = a[next[i] as usize]; } }",
+        expect![[r#"
+        map i0 in 0..s0
+          check a[(next[i0] as usize), a.0] if (0 <= next[i0])
+          b[i0] = select((0 <= next[i0]), a[(next[i0] as usize)], b[i0])
+    "#]],
+    );
+}
+
+#[test]
+fn a_skewed_dependence_is_refused() {
+    check(
+        "for j in 1..n { for i in 1..m { a[[j, i]] = a[[j - 1, i]] + a[[j, i - 1]]; } }",
+        expect!["an iteration may touch an element of `a` that another one writes"],
+    );
+}
+
+#[test]
+fn a_running_value_is_refused() {
+    check(
+        "let mut x = 0.0; for i in 0..n { x = 0.5 * x + a[i]; b[i] = x; }",
+        expect!["`x` carries a value from one iteration to the next"],
+    );
+}
+
+/// No node points to its parent, so a copy of a region is whole in itself.
+#[test]
+fn copies_of_a_region_simplify_alike() {
+    let original = lift(
+        "let limit = |x: f64| if x > top { top } else { x };
+        let slope = |i: usize| limit(a[i + 1] - a[i]);
+        let mut t = vec![0.0; n];
+        for i in 0..n { t[i] = if let Some(mask) = mask { mask[i] * slope(i) } else { slope(i) }; }
+        if damped { for i in 1..n { b[i] = t[i] - t[i - 1]; } }",
+    );
+    let before = original.fingerprint();
+    let [first, second] =
+        [original.clone(), original.clone()].map(|mut copy| simplify(&mut copy).map(|()| copy).ok().unwrap());
+    assert_eq!(format!("{first:#}"), format!("{second:#}"));
+    assert_eq!((first.fingerprint(), original.fingerprint()), (second.fingerprint(), before));
+    assert_ne!(first.fingerprint(), before);
+    let masked = |step: &&Step| matches!(step, Step::Repeat(..)) && Step::maps(step.body()).len() == 1;
+    assert!(
+        Step::all(&first.body).into_iter().filter(masked).count() >= 2,
+        "the option is settled outside the maps:\n{first}"
+    );
+}
+
+#[test]
+fn the_validator_names_a_fault() {
+    let mut region = lift("let mut t = vec![0.0; n]; for i in 0..n { t[i] = a[i]; b[i] = t[i]; }");
+    assert_eq!(region.validate(), Ok(()));
+    region.body.retain(|step| !matches!(step, Step::Declare(..)));
+    assert_eq!(region.validate(), Err("m2: a0 is not declared".to_string()));
 }

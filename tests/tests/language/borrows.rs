@@ -192,5 +192,4 @@ crate::cases!(
         }
         alias.iter().sum::<f64>() + sums[0]
     }
-
 );
