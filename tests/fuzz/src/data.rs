@@ -64,7 +64,8 @@ impl<T: Copy + Into<f64>> Floats<T> {
             Buffer::new(rng, &shape, trial.layout, |rng| round(trial.values.draw(rng)))
         };
         let [b, c, u, v, p, q, extra] = std::array::from_fn(|_| buffer(shape, trial.ragged));
-        let [a, plane, row, profile] = [shape, &shape[1..], &shape[shape.len() - 1..], &shape[..1]].map(|own| buffer(own, false));
+        let [a, plane, row, profile] =
+            [shape, &shape[1..], &shape[shape.len() - 1..], &shape[..1]].map(|own| buffer(own, false));
         Self { a, b, c, u, v, p, q, extra, plane, row, profile, notes: Vec::new(), alpha }
     }
 

@@ -9,7 +9,7 @@ mod twin;
 use std::time::Duration;
 
 pub use data::{Data, Returned};
-pub use twin::{Coverage, Setup, Twin};
+pub use twin::{Coverage, Setup, TRIALS, Twin};
 
 /// What programs can name.
 pub mod prelude {

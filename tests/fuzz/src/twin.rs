@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::buffer::Layout;
 use crate::data::{Data, Output, Trial, Values};
 
+pub const TRIALS: usize = 7;
 const TUNINGS_PER_TRIAL: usize = 2;
 
 pub struct Setup {
@@ -31,10 +32,11 @@ pub struct Twin {
     pub checks_overflow: bool,
 }
 
-/// What happened in at least one call.
+/// How much a program tested.
 #[derive(Debug, Default, Deserialize, Serialize)]
 pub struct Coverage {
-    pub returned: bool,
+    /// Trials in which both versions panicked, so that no bits were compared.
+    pub panics: usize,
     pub optimised: bool,
     pub vectorised: bool,
 }
@@ -50,7 +52,7 @@ impl Twin {
         for trial in trials(rng, self.setup.rank, self.checks_overflow) {
             let data = Data::new(rng, &trial);
             let expected = foehn::on(Target::Plain, || outcome(oracle, &data));
-            coverage.returned |= expected.is_ok();
+            coverage.panics += usize::from(expected.is_err());
             for tuning in std::iter::repeat_with(|| tuning(rng)).take(TUNINGS_PER_TRIAL) {
                 let mut difference = None;
                 let counts = counted(|| {
@@ -98,7 +100,7 @@ fn outcome(version: Version, data: &Data) -> Outcome {
 }
 
 /// Small shapes, since unoptimised indexing is slow. The long axes are long enough for vector code.
-fn trials(rng: &mut Rng, rank: usize, checks_overflow: bool) -> [Trial; 7] {
+fn trials(rng: &mut Rng, rank: usize, checks_overflow: bool) -> [Trial; TRIALS] {
     // Without overflow checks, `1..n - 2` can be all but endless.
     let least = if checks_overflow { 0 } else { 2 };
     let (short, long) = (3..=[12, 9, 5, 3][rank - 1], 18..=[90, 44, 38, 22][rank - 1]);
@@ -113,7 +115,9 @@ fn trials(rng: &mut Rng, rank: usize, checks_overflow: bool) -> [Trial; 7] {
         (short, Some(any_axis), Layout::Mixed),
     ]
     .map(|(extents, long_axis, layout)| Trial {
-        shape: (0..rank).map(|axis| rng.usize(if long_axis == Some(axis) { &long } else { &extents }.clone())).collect(),
+        shape: (0..rank)
+            .map(|axis| rng.usize(if long_axis == Some(axis) { &long } else { &extents }.clone()))
+            .collect(),
         layout,
         values: [Values::Smooth, Values::Smooth, Values::Coarse, Values::Special][rng.usize(..4)],
         ragged: rng.u8(..10) == 0,

@@ -71,7 +71,8 @@ impl Expander<'_> {
         let mut untried = Vec::from_iter(alternatives.iter().filter(|(weight, _)| *weight > 0));
         while !untried.is_empty() {
             let mut ticket = self.rng.u32(..untried.iter().map(|(weight, _)| weight).sum::<u32>());
-            let drawn = untried.iter().position(|(weight, _)| ticket.checked_sub(*weight).map(|rest| ticket = rest).is_none());
+            let drawn =
+                untried.iter().position(|(weight, _)| ticket.checked_sub(*weight).map(|rest| ticket = rest).is_none());
             let (_, template) = untried.swap_remove(drawn?);
             let (scope, helpers) = (self.scope.clone(), self.helpers.len());
             if let Some(code) = self.expand(template, &Frame { body, ..Frame::default() }) {

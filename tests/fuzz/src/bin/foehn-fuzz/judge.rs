@@ -36,6 +36,8 @@ fn run(folder: &Path, number: usize) -> Result<Verdict> {
     Ok(match serde_json::from_slice(&output.stdout) {
         Ok(Ok(coverage)) => Verdict::Agrees(coverage),
         Ok(Err(difference)) => Verdict::Finding(difference),
-        Err(_) => Verdict::Finding(format!("crashes with {}\n{}", output.status, String::from_utf8_lossy(&output.stderr))),
+        Err(_) => {
+            Verdict::Finding(format!("crashes with {}\n{}", output.status, String::from_utf8_lossy(&output.stderr)))
+        }
     })
 }

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use foehn_fuzz::Coverage;
+use foehn_fuzz::{Coverage, TRIALS};
 use rayon::prelude::*;
 
 use judge::{Verdict, judge};
@@ -63,13 +63,13 @@ fn main() -> Result<ExitCode> {
     }
     let count = |test: fn(&Coverage) -> bool| agreeing.iter().filter(|coverage| test(coverage)).count();
     println!(
-        "{} programs: {} findings, {invalid} invalid, {} agree ({} optimised, {} vectorised, {} always panic)",
+        "{} programs: {} findings, {invalid} invalid, {} agree ({} optimised, {} vectorised, {} mostly panic)",
         seeds.len(),
         failures.len(),
         agreeing.len(),
         count(|coverage| coverage.optimised),
         count(|coverage| coverage.vectorised),
-        count(|coverage| !coverage.returned),
+        count(|coverage| coverage.panics > TRIALS / 2),
     );
     failures.sort_by_key(|failure| failure.program.code.len());
     failures.par_iter().take(options.shrink).try_for_each(|failure| {

@@ -83,7 +83,11 @@ impl Program {
     }
 
     pub fn test(&self) -> String {
-        format!("#[test]\nfn fuzzed_{}() {{\n    let twin = {};\n    twin.check().unwrap();\n}}", self.seed, self.twin())
+        format!(
+            "#[test]\nfn fuzzed_{}() {{\n    let twin = {};\n    twin.check().unwrap();\n}}",
+            self.seed,
+            self.twin()
+        )
     }
 
     fn split(&self) -> (&str, &str) {

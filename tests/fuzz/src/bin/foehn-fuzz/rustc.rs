@@ -28,10 +28,12 @@ impl Rustc {
             .context("cannot run cargo")?;
         ensure!(cargo.status.success(), "cannot build the libraries");
         let level = if optimise { "-Copt-level=3" } else { "-Copt-level=0" };
-        let fixed = ["--edition=2024", "--error-format=json", "-Awarnings", "-Ccodegen-units=1", "-Cstrip=debuginfo", level];
+        let fixed =
+            ["--edition=2024", "--error-format=json", "-Awarnings", "-Ccodegen-units=1", "-Cstrip=debuginfo", level];
         let mut arguments = Vec::from(fixed.map(String::from));
         for message in json_lines(&cargo.stdout) {
-            let (Some(name), Some(file)) = (message["target"]["name"].as_str(), message["filenames"][0].as_str()) else {
+            let (Some(name), Some(file)) = (message["target"]["name"].as_str(), message["filenames"][0].as_str())
+            else {
                 continue;
             };
             if LIBRARIES.contains(&name) {
@@ -56,7 +58,8 @@ impl Rustc {
     /// The errors in cases that are each a list of items.
     pub fn check(&self, folder: &Path, cases: Cases) -> Result<Cases> {
         self.without_rejects(folder, cases, "metadata", |numbers| {
-            let module = |number| format!("mod m{number} {{ use foehn_fuzz::prelude::*; include!(\"case_{number}.rs\"); }}\n");
+            let module =
+                |number| format!("mod m{number} {{ use foehn_fuzz::prelude::*; include!(\"case_{number}.rs\"); }}\n");
             String::from_iter(numbers.iter().map(module)) + "fn main() {}"
         })
     }

@@ -54,7 +54,8 @@ fn round(rustc: &Rustc, failure: &Failure, grain: Grain) -> Result<Option<Failur
     singles.sort_by_key(|(_, failure)| failure.program.code.len());
     let harmless = Vec::from_iter(singles.iter().map(|(set, _)| set[0]));
     let combined = still_failing((2..=harmless.len()).map(|count| harmless[..count].to_vec()).collect())?;
-    let smallest = singles.into_iter().chain(combined).map(|(_, failure)| failure).min_by_key(|own| own.program.code.len());
+    let smallest =
+        singles.into_iter().chain(combined).map(|(_, failure)| failure).min_by_key(|own| own.program.code.len());
     Ok(smallest.filter(|own| own.program.code.len() < unedited.code.len()))
 }
 
@@ -108,7 +109,9 @@ impl VisitMut for Editor<'_> {
             Expr::Binary(binary) => vec![(*binary.left).clone(), (*binary.right).clone()],
             Expr::MethodCall(call) => vec![(*call.receiver).clone()],
             Expr::Call(call) => call.args.last().cloned().into_iter().collect(),
-            Expr::Unary(syn::ExprUnary { expr, .. }) | Expr::Paren(syn::ExprParen { expr, .. }) => vec![(**expr).clone()],
+            Expr::Unary(syn::ExprUnary { expr, .. }) | Expr::Paren(syn::ExprParen { expr, .. }) => {
+                vec![(**expr).clone()]
+            }
             Expr::If(branch) => branch.else_branch.iter().map(|(_, otherwise)| (**otherwise).clone()).collect(),
             Expr::Match(choice) => choice.arms.iter().map(|arm| (*arm.body).clone()).collect(),
             _ => Vec::new(),
