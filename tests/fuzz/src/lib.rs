@@ -9,7 +9,7 @@ mod twin;
 use std::time::Duration;
 
 pub use data::{Data, Returned};
-pub use twin::{Coverage, Setup, TRIALS, Twin};
+pub use twin::{Coverage, Setup, TRIALS, Twin, Version};
 
 /// What programs can name.
 pub mod prelude {
@@ -37,9 +37,11 @@ pub mod prelude {
 #[macro_export]
 macro_rules! twin {
     ($setup:expr, |$data:ident| $call:expr, $($function:item)*) => {{
+        #[allow(unused, clippy::all)]
         mod plain {
             $crate::twin!(@version |$data| $call, $($function)*);
         }
+        #[allow(unused, deprecated, clippy::all)]
         mod compiled {
             $crate::twin!(@version |$data| $call, $(#[foehn::program] $function)*);
         }

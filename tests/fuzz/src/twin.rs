@@ -23,7 +23,8 @@ pub struct Setup {
     pub departs: bool,
 }
 
-type Version = fn(&mut Data) -> Vec<f64>;
+/// Calls a program on the data, and gives what it returns.
+pub type Version = fn(&mut Data) -> Vec<f64>;
 
 pub struct Twin {
     pub setup: Setup,
