@@ -46,7 +46,8 @@ macro_rules! twin {
             $crate::twin!(@version |$data| $call, $(#[foehn::program] $function)*);
         }
         use $crate::Setup;
-        $crate::Twin { setup: $setup, plain: plain::call, compiled: compiled::call, checks_overflow: cfg!(debug_assertions) }
+        let checks_overflow = cfg!(debug_assertions);
+        $crate::Twin { setup: $setup, plain: plain::call, compiled: compiled::call, checks_overflow }
     }};
     (@version |$data:ident| $call:expr, $($function:item)*) => {
         use $crate::prelude::*;
