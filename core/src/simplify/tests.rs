@@ -126,10 +126,12 @@ fn a_producer_whose_input_changes_is_stored() {
 #[test]
 fn array_notation_leaves_one_map() {
     check(
-        "let (n, m) = a.dim();
-        let t = &a.slice(s![1.., ..]) - &a.slice(s![..-1, ..]);
+        "let t = &a.slice(s![1.., ..]) - &a.slice(s![..-1, ..]);
         b.slice_mut(s![1.., ..]).assign(&(t.mapv(f64::abs) * 0.5));",
-        expect![[""]],
+        expect![[r#"
+            map i6 in 0..b.0-1, i7 in 0..b.1
+              b[i6+1, i7] = (abs((a[i6+1, i7] - a[i6, i7])) * 0.5)
+        "#]],
     );
 }
 
