@@ -1,10 +1,10 @@
 //! Random problems, and random ways to plan them.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 
-use foehn::testing::{Isa, Tuning, tuned};
+use foehn::testing::{Counts, Isa, Tuning, tuned};
 use foehn_tests::{Bits, Data, Layout, Twin};
-use proptest::option::of as maybe;
+use proptest::option::{of as maybe, weighted};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -19,16 +19,26 @@ pub fn any_plan<F: Copy, B: Bits, const RANK: usize>(
     if config.rng_seed == RngSeed::Random {
         config.rng_seed = RngSeed::Fixed(1);
     }
-    let (cases, compiled) = (config.cases, Cell::new(0));
+    let runs = RefCell::new(Vec::new());
     let inputs = (shapes(), 0..10usize, select(&Layout::ALL[..]), any::<u64>().no_shrink(), tunings());
     let outcome = TestRunner::new(config).run(&inputs, |(shape, steps, layout, seed, tuning)| {
         let data = Data::new(seed, layout);
         let counts = tuned(tuning, || twin.compare(&data, |version, data| call(version, data, shape, steps)));
-        compiled.set(compiled.get() + u32::from(counts.compiled > 0 && counts.declined == 0));
+        runs.borrow_mut().push(counts);
         Ok(())
     });
     outcome.unwrap_or_else(|failure| panic!("{failure}"));
-    assert!(4 * compiled.get() >= 3 * cases, "only {} of {cases} cases ran as kernels", compiled.get());
+    assert_exercised(&runs.into_inner());
+}
+
+/// Equal bits prove nothing about code that never ran.
+#[track_caller]
+fn assert_exercised(runs: &[Counts]) {
+    let percent = |test: fn(&&Counts) -> bool| 100 * runs.iter().filter(test).count() / runs.len();
+    let compiled = percent(|counts| counts.compiled > 0 && counts.declined == 0);
+    let (threaded, vectorised) = (percent(|counts| counts.threads > 1), percent(|counts| counts.vector_points > 0));
+    assert!(compiled >= 75, "only {compiled}% of the cases ran as kernels");
+    assert!(threaded > 0 && vectorised > 0, "{threaded}% of the cases used threads, and {vectorised}% vectors");
 }
 
 /// One axis may hold many vectors. The others are shorter the more of them there are.
@@ -45,7 +55,7 @@ fn shapes<const RANK: usize>() -> impl Strategy<Value = [usize; RANK]> {
 prop_compose! {
     fn tunings()(
         isa in maybe(select(Isa::available())),
-        threads in maybe(1..=7usize),
+        threads in weighted(0.9, 1..=7usize),
         depth in maybe(1..=9usize),
         block in maybe(1..=24isize),
         planes in maybe(1..=9isize),
