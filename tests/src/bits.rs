@@ -31,7 +31,7 @@ macro_rules! scalars {
     )*};
 }
 scalars!(bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize => |value| value as u64);
-scalars!(f32, f64 => |value| if value.is_nan() { f64::NAN } else { value.into() }.to_bits());
+scalars!(f32, f64 => |value| if value.is_nan() { f64::NAN } else { value as f64 }.to_bits());
 
 impl Bits for () {
     fn bits(self) -> Vec<u64> {

@@ -21,8 +21,9 @@ fn assert_blames(access: &str, index: &[isize], shape: &[usize], mut work: impl 
 fn guarded((ny, nx): (usize, usize), work: impl FnOnce(&mut ArrayRef2<f64>)) {
     const GUARD: f64 = -77.0;
     let mut whole = Array2::from_elem((ny + 4, nx + 32), GUARD);
-    work(&mut whole.slice_mut(s![2..-2, 16..-16]));
-    whole.slice_mut(s![2..-2, 16..-16]).fill(GUARD);
+    let inside = s![2..ny + 2, 16..nx + 16];
+    work(&mut whole.slice_mut(inside));
+    whole.slice_mut(inside).fill(GUARD);
     assert!(whole.iter().all(|&cell| cell == GUARD), "a guard cell was overwritten");
 }
 

@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 #![deny(warnings)]
+// The odd spellings are the point of these programs.
+#![allow(clippy::all)]
 
 mod borrows;
 mod copies;
