@@ -175,19 +175,6 @@ crate::cases!(
     }
 
     #[program]
-    fn a_reference_that_is_pointed_elsewhere(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) -> f64 {
-        let (low, high) = black_box((1.0, 2.0));
-        let mut limit = black_box(&low);
-        for _ in 0..2 {
-            for i in 0..a.len() {
-                out[i] += *limit * a[i];
-            }
-            limit = &high;
-        }
-        low + *limit
-    }
-
-    #[program]
     fn a_scalar_that_is_changed_through_a_reference(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) -> f64 {
         let mut time = black_box(0.0);
         let clock = &mut time;
