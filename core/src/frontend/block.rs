@@ -7,6 +7,9 @@ use super::{Lift, Lifter, mismatch};
 use crate::ir::{Affine, Array, ArrayId, Check, Checked, Expr, Exprs, Map, Node, Op, Role, Step, Store};
 use crate::refusal::Refusal;
 
+/// A kernel's stores are a nested type, and rustc limits the depth of those.
+const MOST_STORES: usize = 100;
+
 pub struct Block {
     body: Map,
     /// The guard of each `if` around this point, the innermost last. Each implies those before it.
@@ -155,7 +158,10 @@ impl Lifter<'_> {
         };
         self.block.body.stores.retain(|store| (store.array, &store.subscripts) != (array, &subscripts));
         self.block.body.stores.push(Store { array, subscripts, value });
-        Ok(())
+        let refusal = || {
+            Refusal::new(syntax.span(), format!("it has over {MOST_STORES} stores for each point"), "divide the loop")
+        };
+        (self.block.body.stores.len() <= MOST_STORES).then_some(()).ok_or_else(refusal)
     }
 
     /// A new array of no axes that holds `value`.

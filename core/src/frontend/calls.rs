@@ -41,7 +41,7 @@ impl<'a> Lifter<'a> {
                 };
                 Ok(Value::Iteration(self.zip_from(first, *start == "indexed")))
             }
-            ([ty, _], _) if ty.starts_with("Array") || ty.starts_with("Field") => {
+            ([ty, _], _) if matches!(ty.trim_end_matches(char::is_numeric), "Array" | "Field") => {
                 self.constructor(call, whole, function)
             }
             ([ty, "zero" | "one"], []) | ([ty, "of"], [_]) if is_real_type(ty) => {

@@ -2,6 +2,7 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use rustc_hash::FxHashSet;
+use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 
 use super::place::{Place, bare};
@@ -43,7 +44,7 @@ impl<'a> Mentions<'a> {
         for token in tokens {
             match token {
                 TokenTree::Group(group) => self.words(group.stream()),
-                TokenTree::Ident(name) => self.names.extend([name.to_string()]),
+                TokenTree::Ident(name) => self.names.extend([name.unraw().to_string()]),
                 TokenTree::Literal(text) => {
                     let text = text.to_string();
                     self.names.extend(text.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_string));
@@ -80,7 +81,9 @@ pub fn root_variable(target: &syn::Expr) -> Option<&syn::Ident> {
 impl<'a> Visit<'a> for Mentions<'a> {
     fn visit_expr(&mut self, expr: &'a syn::Expr) {
         match expr {
-            syn::Expr::Path(path) => self.names.extend(path.path.segments.first().map(|first| first.ident.to_string())),
+            syn::Expr::Path(path) => {
+                self.names.extend(path.path.segments.first().map(|first| first.ident.unraw().to_string()))
+            }
             syn::Expr::MethodCall(call) => self.methods.extend([call.method.to_string()]),
             syn::Expr::Assign(assign) => self.assign(&assign.left),
             syn::Expr::Binary(binary) if super::operators::is_assignment(binary.op) => self.assign(&binary.left),
@@ -98,7 +101,7 @@ impl<'a> Visit<'a> for Mentions<'a> {
     }
 
     fn visit_pat_ident(&mut self, pattern: &'a syn::PatIdent) {
-        self.bound.push(pattern.ident.to_string());
+        self.bound.push(pattern.ident.unraw().to_string());
         visit::visit_pat_ident(self, pattern);
     }
 

@@ -72,6 +72,9 @@ impl<'a> Lifter<'a> {
             _ => {
                 return match self.eval(&unary.expr)? {
                     Value::Reference(value) => Ok(*value),
+                    Value::Outer(place) if place.is_constant() && self.guard() != self.region.exprs.bool(true) => {
+                        Err(unsupported(unary, "it reads what may be a lazy static under a condition"))
+                    }
                     Value::Outer(place) => Ok(Value::Outer(place.deref())),
                     Value::Array(array) => Ok(Value::View(self.whole(array))),
                     same @ (Value::View(_) | Value::Scalar(_) | Value::Tuple(_)) => Ok(same),

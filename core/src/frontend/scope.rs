@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use proc_macro2::Ident;
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 use super::place::hygiene;
@@ -62,7 +63,7 @@ impl Drop for Scope {
 impl Names<'_> {
     /// `None` if the name comes from outside the region.
     pub fn find(&self, name: &Ident) -> Lift<Option<usize>> {
-        let text = name.to_string();
+        let text = name.unraw().to_string();
         match self.scope.iter().find(|&(own, _)| own == text) {
             Some((_, variable)) if hygiene(&self.variables[variable].name) != hygiene(name) => {
                 Err(crate::refusal::Refusal::new(
@@ -100,11 +101,18 @@ impl<'a> Lifter<'a> {
     }
 
     pub(super) fn bind_name(&mut self, pattern: &syn::PatIdent, value: Value<'a>) -> Lift<()> {
-        let name = pattern.ident.to_string();
+        let name = pattern.ident.unraw().to_string();
         let value = match (self.copied(value, pattern)?, self.context.ranks.get(&name)) {
             (Value::Array(array), _) => {
                 self.region.arrays[array].name = name.clone();
                 Value::Array(array)
+            }
+            // If it were a struct or a fixed array, changes would go to the original.
+            (value @ Value::Outer(_), rank) if pattern.mutability.is_some() => {
+                if rank.is_some() || self.is_array(&value) {
+                    return Err(unsupported(pattern, "it moves or copies an array"));
+                }
+                Value::Scalar(self.scalar(value, pattern)?)
             }
             // What is known of the new name holds for a field that it stands for.
             (value, Some(&rank))
@@ -202,11 +210,8 @@ impl<'a> Lifter<'a> {
     pub(super) fn named_type(&mut self, ty: &syn::Type) -> Ty {
         let text = |ty: &syn::Type| quote::ToTokens::to_token_stream(ty).to_string();
         let name = text(ty);
-        if let Some(kind) = Kind::primitive(&name) {
-            return self.region.exprs.types.fresh(kind);
-        }
         self.links.types.iter().find(|(own, _)| text(own) == name).map(|&(_, class)| class).unwrap_or_else(|| {
-            let class = self.region.exprs.types.fresh(Kind::Scalar);
+            let class = self.region.exprs.types.fresh(Kind::primitive(&name).unwrap_or(Kind::Scalar));
             self.links.types.push((ty.clone(), class));
             class
         })
@@ -320,12 +325,7 @@ impl<'a> Lifter<'a> {
             Value::Tuple(parts) => {
                 parts.into_iter().map(|part| self.spilt(name, part, syntax)).collect::<Lift<_>>().map(Value::Tuple)
             }
-            Value::Outer(ref place)
-                if self.context.ranks.contains_key(name) || self.context.ranks.contains_key(&place.name) =>
-            {
-                Ok(value)
-            }
-            Value::Scalar(_) | Value::Outer(_) => {
+            Value::Scalar(_) => {
                 let value = self.scalar(value, syntax)?;
                 Ok(Value::Element(self.cell(name, value), Vec::new()))
             }

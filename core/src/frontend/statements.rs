@@ -60,7 +60,22 @@ impl<'a> Lifter<'a> {
         }
         match self.eval(expr)? {
             Value::Array(_) if Place::of(expr).is_some() => Err(unsupported(expr, "it moves an array")),
+            value if self.has_changing_field(&value) => {
+                Err(unsupported(expr, "it may copy a struct whose fields change"))
+            }
             value => Ok(value),
+        }
+    }
+
+    fn has_changing_field(&self, value: &Value) -> bool {
+        match value {
+            Value::Outer(place) => self
+                .context
+                .assigned
+                .iter()
+                .any(|name| name.strip_prefix(&place.name).is_some_and(|rest| rest.starts_with('.'))),
+            Value::Tuple(parts) => parts.iter().any(|part| self.has_changing_field(part)),
+            _ => false,
         }
     }
 
@@ -125,10 +140,7 @@ impl<'a> Lifter<'a> {
     fn path_in(&mut self, variable: usize, target: &'a syn::Expr) -> Lift<Option<Vec<usize>>> {
         let own = &self.names.variables[variable];
         let (inner, number) = match (bare(target), &own.value) {
-            (syn::Expr::Path(_), Value::Outer(place)) => {
-                let is_array = |name: &String| self.context.ranks.contains_key(name);
-                return Ok((!is_array(&place.name) && !is_array(&own.name.to_string())).then(Vec::new));
-            }
+            (syn::Expr::Path(_), Value::Outer(_)) => return Err(unsupported(target, "this variable is not `mut`")),
             (syn::Expr::Path(_), Value::Scalar(_) | Value::Element(..) | Value::Tuple(_)) => {
                 return Ok(Some(Vec::new()));
             }

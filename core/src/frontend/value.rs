@@ -98,7 +98,9 @@ impl<'a> Lifter<'a> {
     }
 
     pub(super) fn input(&mut self, place: Place) -> Expr {
-        let known = self.links.inputs.iter().find(|(_, (own, _))| own.is(&place)).map(|(input, &(_, ty))| (input, ty));
+        // A reference and what it refers to have one name, but not one type.
+        let is_same = |own: &Place| own.is(&place) && own.tokens.to_string() == place.tokens.to_string();
+        let known = self.links.inputs.iter().find(|(_, (own, _))| is_same(own)).map(|(input, &(_, ty))| (input, ty));
         let (input, ty) = known.unwrap_or_else(|| {
             let ty = self.region.exprs.types.fresh(self.hinted_kind(&place));
             (self.links.inputs.push((place, ty)), ty)
