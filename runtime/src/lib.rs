@@ -33,6 +33,7 @@ mod machine;
 mod memory;
 mod plan;
 mod real;
+mod reduce;
 mod run;
 mod scalar;
 mod target;
@@ -43,6 +44,7 @@ pub use field::{Field, Field1, Field2, Field3, Field4};
 pub use foehn_macros::program;
 pub use memory::ArrayAllocator;
 pub use real::Real;
+pub use reduce::Sum;
 pub use target::{Target, on};
 
 /// What generated code names. It changes with the macro, without notice.
@@ -50,6 +52,7 @@ pub use target::{Target, on};
 pub mod __private {
     pub use crate::kernel::*;
     pub use crate::link::*;
+    pub use crate::reduce::{Fold, NotNdarray, NotSum, Reducible};
     pub use crate::run::{Launcher, run};
     pub use crate::scalar::*;
 }

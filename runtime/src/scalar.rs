@@ -10,7 +10,9 @@ mod sealed {
 }
 
 /// A primitive number or `bool`.
-pub trait Scalar: sealed::Sealed + Copy + Default + PartialOrd + Send + Sync + 'static {
+pub trait Scalar:
+    sealed::Sealed + crate::reduce::Reducible + Copy + Default + PartialOrd + Send + Sync + 'static
+{
     /// `a as To`.
     fn convert<To: Number>(a: Self) -> To;
 }

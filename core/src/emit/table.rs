@@ -4,10 +4,10 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use rustc_hash::FxHashMap;
 
-use super::kernel::{Scalars, kernel};
+use super::kernel::{Scalars, kernel, layout_name};
 use super::{Generics, int, type_name, variant_name};
 use crate::frontend::Links;
-use crate::ir::{Affine, ArrayId, DIMS, FirstReads, MapId, Region, Role, Step};
+use crate::ir::{Affine, ArrayId, DIMS, FirstReads, Fold, MapId, Region, Role, Step};
 use crate::lower::{Arg, Lowered, Subscript};
 
 pub struct Table<'a> {
@@ -87,6 +87,7 @@ impl<'a> Table<'a> {
     fn steps(&mut self, steps: &[Step]) -> TokenStream {
         let steps = steps.iter().map(|step| match step {
             Step::Map(map) => self.launch(*map),
+            Step::Reduce(fold, map) => self.reduce(*fold, *map),
             Step::Declare(array, value) => {
                 let (array, field, generics) = (self.number(*array), self.scalars.field(*value), &self.generics.names);
                 quote!(Step::Declare { array: #array, value: ::core::mem::offset_of!(Scalars<#generics>, #field) })
@@ -118,13 +119,35 @@ impl<'a> Table<'a> {
                 impl<#bounded> #name<#names> { const KERNEL: &'static Kernel = &#description; }
             });
         }
+        let bounds = self.bounds(id);
+        let accesses = Vec::from_iter(lowered.args.iter().map(|arg| self.access(arg)));
+        quote!(Step::Launch { kernel: #name::<#names>::KERNEL, bounds: #bounds, accesses: &[#(#accesses),*] })
+    }
+
+    fn reduce(&mut self, fold: Fold, id: MapId) -> TokenStream {
+        let (bounds, lowered) = (self.bounds(id), &self.lowered.kernels[&id]);
+        let accesses = Vec::from_iter(lowered.args.iter().map(|arg| self.access(&arg.without_reach())));
+        let (map, fold) = (&self.region.maps[id], variant_name(fold));
+        let ty = type_name(self.region, self.region.exprs.ty(map.stores[0].value));
+        let orders = lowered.variants.iter().map(|variant| layout_name(variant.order));
+        let (dims, descending) = (&lowered.dims, map.axes.iter().map(|axis| axis.descending));
+        quote!(Step::Reduce {
+            fold: Fold::#fold,
+            reducer: <#ty as Reducible>::reducer,
+            orders: &[#(#orders::ORDER),*],
+            loops: &[#((#dims, #descending)),*],
+            bounds: #bounds,
+            accesses: &[#(#accesses),*],
+        })
+    }
+
+    fn bounds(&mut self, id: MapId) -> TokenStream {
         let mut bounds = vec![quote!([Int(0, 0), Int(0, 1)]); DIMS];
-        for (axis, &dim) in map.axes.iter().zip(&lowered.dims) {
+        for (axis, &dim) in self.region.maps[id].axes.clone().iter().zip(&self.lowered.kernels[&id].dims) {
             let (lo, hi) = (self.int(&axis.lo), self.int(&axis.hi));
             bounds[dim] = quote!([#lo, #hi]);
         }
-        let accesses = Vec::from_iter(lowered.args.iter().map(|arg| self.access(arg)));
-        quote!(Step::Launch { kernel: #name::<#names>::KERNEL, bounds: [#(#bounds),*], accesses: &[#(#accesses),*] })
+        quote!([#(#bounds),*])
     }
 
     fn access(&mut self, arg: &Arg) -> TokenStream {

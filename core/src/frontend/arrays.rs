@@ -14,6 +14,9 @@ use crate::refusal::Refusal;
 
 /// The number of axes that a name such as `ArrayView2`, `Ix3` or `Vec` implies.
 pub fn rank_of_type(name: &str) -> Option<usize> {
+    if name == "Sum" {
+        return Some(0);
+    }
     let stem = name.trim_end_matches(char::is_numeric);
     let known = ["Array", "ArrayRef", "ArrayView", "ArrayViewMut", "ArcArray", "Field", "Ix"].contains(&stem);
     if name == "Vec" { Some(1) } else { name[stem.len()..].parse().ok().filter(|_| known) }

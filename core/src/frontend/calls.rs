@@ -143,6 +143,9 @@ impl<'a> Lifter<'a> {
             return self.real_constant(conversion).map(Value::Scalar);
         }
         let receiver = self.eval(&call.receiver)?;
+        if let Some(sum) = self.sum_method(&receiver, call)? {
+            return Ok(sum);
+        }
         let known = match (receiver.clone().dereferenced(), Op::method(&call.method.to_string())) {
             (Value::Ragged(range), _) => Some(Value::Ragged(self.ragged_method(range, call)?)),
             (Value::Iteration(iteration), _) => match self.adapt(iteration.clone(), call)? {

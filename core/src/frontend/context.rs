@@ -144,6 +144,9 @@ impl Visit<'_> for Context {
             (syn::Pat::Tuple(extents), Some(syn::Expr::MethodCall(call))) if call.method == "dim" => {
                 self.hint(&call.receiver, extents.elems.len())
             }
+            (syn::Pat::Type(typed), _) if words(typed.ty.to_token_stream()).iter().any(|word| word == "Sum") => {
+                self.ranks.extend(Mentions::in_pattern(&typed.pat).bound.into_iter().map(|name| (name, 0)));
+            }
             (syn::Pat::Ident(pattern), Some(syn::Expr::Call(call))) => {
                 let rank = words(call.func.to_token_stream()).iter().find_map(|word| arrays::rank_of_type(word));
                 self.ranks.extend(rank.map(|rank| (pattern.ident.to_string(), rank)));

@@ -7,7 +7,7 @@ use super::loops::Body;
 use super::place::bare;
 use super::value::Value;
 use super::{Lift, Lifter, Mentions, unsupported};
-use crate::ir::{Checked, Kind, Node, Op};
+use crate::ir::{Checked, Id, Kind, LoopId, Node, Op};
 use crate::refusal::Refusal;
 
 impl<'a> Lifter<'a> {
@@ -135,9 +135,10 @@ impl<'a> Lifter<'a> {
 
     /// ndarray's own folds follow the memory order. Outside a loop only reductions that ignore order can be parallel, but
     /// within one a fold would become a scan in logical order.
-    fn refuse_open_order(&self, syntax: &impl Spanned) -> Lift<()> {
+    fn refuse_open_order(&mut self, syntax: &impl Spanned) -> Lift<()> {
         let reason = "it carries a value through an array in an order that ndarray leaves open";
         if self.block.exits.is_empty() {
+            self.region.unordered.push(LoopId::new(self.names.loops));
             Ok(())
         } else {
             Err(Refusal::new(syntax.span(), reason, "go through `.iter()`"))

@@ -23,6 +23,7 @@ mod ragged;
 mod scope;
 mod settle;
 mod statements;
+mod sums;
 mod swaps;
 mod value;
 mod views;

@@ -117,6 +117,9 @@ impl<'a> Lifter<'a> {
                     return self.eval(left).and_then(|a| self.update(vec![a, b], operator, combine(op)));
                 }
                 let destination = self.destination(left)?;
+                if self.add_to_sum(&destination, op, &b, operator)? {
+                    return Ok(Value::UNIT);
+                }
                 let a = self.contents(&destination, left)?;
                 if self.is_array(&a) {
                     return self.update(vec![a, b], operator, combine(op));

@@ -3,6 +3,8 @@
 //! `a[[i, j]]` becomes `a[Indexing(Leaf(&a).shape(), [i, j]).checked("a")]`. An assignment takes the shape beforehand,
 //! since it borrows the array mutably. Where the use of an element is not plain, the array's own check is left to speak.
 
+mod sums;
+
 use std::rc::Rc;
 
 use proc_macro2::{Span, TokenStream};
@@ -62,6 +64,7 @@ impl NameArrays {
             _ => {}
         }
         descend(expr);
+        sums::make_exact(expr);
         if let (Some(array), syn::Expr::Index(index)) = (array, expr) {
             *index.index = checked(shape(&array), &array, index);
         }

@@ -60,7 +60,7 @@ impl Dataflow {
             self.graph.remove_edge(edge);
         }
         let edges = match self.steps[position] {
-            Step::Map(map) => region.maps[map]
+            Step::Map(map) | Step::Reduce(_, map) => region.maps[map]
                 .accesses(&region.exprs)
                 .into_iter()
                 .map(|a| (a.array, a.writes, Some(a.subscripts)))

@@ -34,6 +34,8 @@ pub struct Region {
     pub requirements: Vec<Requirement>,
     /// Invariants that the code after the region needs.
     pub results: Vec<Expr>,
+    /// The outermost loops of the nests that the code as written runs in an order of ndarray's choosing.
+    pub unordered: Vec<LoopId>,
     /// Whether float operations may be contracted, regrouped or turned into reciprocals.
     pub fast_math: bool,
 }
@@ -75,6 +77,8 @@ impl Role {
 #[derive(Clone)]
 pub enum Step {
     Map(MapId),
+    /// The map's first store has a load as its value. The fold of those goes to the targets of its two stores.
+    Reduce(Fold, MapId),
     /// The array starts anew, with an invariant value everywhere.
     Declare(ArrayId, Expr),
     Swap(ArrayId, ArrayId),
@@ -82,6 +86,15 @@ pub enum Step {
     Repeat(Affine, Vec<Step>),
     /// Simplifying leaves none of these.
     Loop(Axis, Vec<Step>),
+}
+
+/// The variants of the runtime's type of this name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fold {
+    Greatest,
+    Least,
+    Sum,
+    AddToSum,
 }
 
 #[derive(Clone)]
@@ -246,7 +259,7 @@ impl Step {
     pub fn maps(steps: &[Step]) -> Vec<MapId> {
         Self::all(steps)
             .into_iter()
-            .filter_map(|step| if let Self::Map(map) = step { Some(*map) } else { None })
+            .filter_map(|step| if let Self::Map(map) | Self::Reduce(_, map) = step { Some(*map) } else { None })
             .collect()
     }
 

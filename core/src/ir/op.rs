@@ -21,6 +21,8 @@ pub enum Op {
     Equal,
     Cast,
     Select,
+    /// As the value of a store: adds its operand to the target exactly. Simplifying leaves none of these.
+    Accumulate,
     /// One of [`METHODS`].
     Method(&'static str),
 }
@@ -98,7 +100,7 @@ impl Op {
             Self::Less => "<",
             Self::LessOrEqual => "<=",
             Self::Equal => "==",
-            Self::Cast | Self::Select | Self::Method(_) => return None,
+            Self::Cast | Self::Select | Self::Accumulate | Self::Method(_) => return None,
         })
     }
 

@@ -78,7 +78,8 @@ impl Printer<'_> {
         for step in steps {
             let name = |array| &self.region.arrays[array].name;
             match step {
-                Step::Map(map) => self.map(&self.region.maps[*map]),
+                Step::Map(map) => self.map("map", &self.region.maps[*map]),
+                Step::Reduce(fold, map) => self.map(&format!("reduce {fold:?}"), &self.region.maps[*map]),
                 Step::Declare(array, value) => {
                     let private = match self.region.arrays[*array].role {
                         Role::Temporary { first_reads: FirstReads::NeverWritten, .. } => " (private)",
@@ -106,10 +107,10 @@ impl Printer<'_> {
         format!("{} in {}..{}{way}", self.expr(axis.index), self.affine(&axis.lo), self.affine(&axis.hi))
     }
 
-    fn map(&mut self, map: &Map) {
+    fn map(&mut self, kind: &str, map: &Map) {
         let axes = Vec::from_iter(map.axes.iter().map(|axis| self.axis(axis))).join(", ");
         self.names.retain(|&expr, _| self.region.exprs.is_invariant(expr));
-        self.indented(format!("map {axes}").trim_end().to_string(), |printer| {
+        self.indented(format!("{kind} {axes}").trim_end().to_string(), |printer| {
             for check in &map.checks {
                 let (guard, operands) = (printer.expr(check.guard), printer.list(&check.operands));
                 match check.of {
@@ -193,6 +194,7 @@ impl Printer<'_> {
                 (_, Some(symbol), &[a]) => format!("{symbol}{}", self.expr(a)),
                 (_, Some(symbol), &[a, b]) => format!("({} {symbol} {})", self.expr(a), self.expr(b)),
                 (Op::Cast, ..) => format!("({} as {})", self.list(operands), self.ty(region.exprs.ty(expr))),
+                (Op::Accumulate, ..) => format!("accumulate({})", self.list(operands)),
                 (Op::Method(name), ..) => format!("{name}({})", self.list(operands)),
                 _ => format!("select({})", self.list(operands)),
             },

@@ -40,7 +40,7 @@ impl Region {
         for step in steps {
             let outer_indices = indices.len();
             match step {
-                Step::Map(id) => {
+                Step::Map(id) | Step::Reduce(_, id) => {
                     let map = &self.maps[*id];
                     map.axes.iter().try_for_each(|axis| fixed(&[&axis.lo, &axis.hi]))?;
                     indices.extend(map.axes.iter().map(|axis| axis.index));

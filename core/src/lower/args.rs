@@ -21,6 +21,7 @@ pub enum Subscript {
     Any,
 }
 
+#[derive(Clone)]
 pub struct Arg {
     pub array: ArrayId,
     pub mode: Mode,
@@ -95,6 +96,17 @@ fn classify(exprs: &Exprs, map: &Map, dims: &[usize], subscript: Expr) -> Subscr
 }
 
 impl Arg {
+    /// For code that adds no constants of its own to an argument of one load.
+    pub fn without_reach(&self) -> Self {
+        let mut arg = self.clone();
+        for (subscript, reach) in arg.subscripts.iter_mut().zip(&mut arg.reach) {
+            if let Subscript::Affine { offset, .. } = subscript {
+                offset.constant += std::mem::take(reach)[0];
+            }
+        }
+        arg
+    }
+
     /// Also gives the constants that it took out of a load's subscripts, by dimension.
     fn new(array: ArrayId, own_dims: &[usize], mode: Mode, subscripts: Vec<Subscript>) -> (Self, [i64; DIMS]) {
         let mut followers = [0; DIMS];

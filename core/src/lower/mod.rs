@@ -45,12 +45,14 @@ pub fn lower(region: &Region) -> Lowered {
     let maps = Step::maps(&region.body);
     let (array_dims, mut map_dims) = dims::assign(region, &maps);
     let flow = Dataflow::new(region);
+    let reduces = |step: &Step| if let Step::Reduce(_, map) = *step { Some(map) } else { None };
+    let reductions = Vec::from_iter(flow.steps.iter().filter_map(reduces));
     let kernel = |&id: &MapId| {
         let (map, dims) = (&region.maps[id], map_dims.remove(&id).expect("every map is placed"));
         let dependences = SelfDependences::new(&region.exprs, map);
         let (mut axes, mut outermost) = ([Axis::Absent; DIMS], true);
         for ((axis, &dim), free) in map.axes.iter().zip(&dims).zip(dependences.free()) {
-            axes[dim] = match (free, axis.descending, outermost) {
+            axes[dim] = match (free || reductions.contains(&id), axis.descending, outermost) {
                 (true, ..) => Axis::Free,
                 (_, true, _) => Axis::Descending,
                 (.., true) => Axis::Ordered,

@@ -51,7 +51,7 @@ fn hoist_in(region: &mut Region, steps: &[Step], when: Expr) {
 }
 
 /// Whether requirements now stand for the check.
-fn hoist(region: &mut Region, check: &Check, axes: &[Axis], when: Expr) -> bool {
+pub fn hoist(region: &mut Region, check: &Check, axes: &[Axis], when: Expr) -> bool {
     // Leaving out the part of the guard that comes from data can only make the requirements stricter.
     let guard = without_data(&mut region.exprs, check.guard);
     let alone = Map { axes: axes.to_vec(), stores: Vec::new(), checks: vec![Check { guard, ..check.clone() }] };

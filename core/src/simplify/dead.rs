@@ -12,12 +12,19 @@ fn remove_once(region: &mut Region) -> bool {
     let kept = Vec::from_iter(region.arrays.iter().filter(|(_, array)| !array.role.is_temporary()).map(|(id, _)| id));
     let checks =
         |&position: &usize| matches!(flow.steps[position], Step::Map(map) if !region.maps[map].checks.is_empty());
-    let live = flow.feeding(&kept, &Vec::from_iter((0..flow.steps.len()).filter(checks)));
+    let mut live = flow.feeding(&kept, &Vec::from_iter((0..flow.steps.len()).filter(checks)));
+    for step in &flow.steps {
+        // A reduction gives both of its results or neither.
+        let Step::Reduce(_, map) = *step else { continue };
+        let results = [0, 1].map(|result| region.maps[map].stores[result].array.number());
+        let needed = results.iter().any(|&result| live[result]);
+        results.into_iter().for_each(|result| live[result] = needed);
+    }
     let mut again = false;
     let body = std::mem::take(&mut region.body);
     region.body = Step::replace(body, &mut |step| {
         let needed = match step {
-            Step::Map(map) => {
+            Step::Map(map) | Step::Reduce(_, map) => {
                 let map = &mut region.maps[map];
                 let before = map.stores.len();
                 map.stores.retain(|store| live[store.array.number()]);

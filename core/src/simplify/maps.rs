@@ -10,14 +10,17 @@
 //! A loop that carries a dependence of a map on itself is kept as an ordered axis: a scan.
 
 use super::privatise::retarget;
+use super::reductions::{self, accumulates, adds_floats, commuting_op};
 use crate::analysis::{Distance, SelfDependences, Sweeping, distance};
-use crate::ir::{Access, Array, ArrayId, Axis, DIMS, Region, Role, Step};
+use crate::ir::{Access, Array, ArrayId, Axis, DIMS, MapId, Region, Role, Step};
 use crate::refusal::Refusal;
 
 pub fn loops_to_maps(region: &mut Region) -> Result<(), Vec<(usize, Refusal)>> {
     let (mut body, mut refusals) = (Vec::new(), Vec::new());
     for (position, step) in std::mem::take(&mut region.body).into_iter().enumerate() {
-        let steps = convert(region, step).map(|steps| super::colours::free_sweeps(region, steps));
+        let always = region.exprs.bool(true);
+        let steps = convert(region, step).map(|steps| reductions::extract(region, steps, always));
+        let steps = steps.map(|steps| super::colours::free_sweeps(region, steps));
         match steps.and_then(|steps| check_parallel(region, &steps).map(|()| steps)) {
             Ok(steps) => body.extend(steps),
             Err(refusal) => refusals.push((position, refusal)),
@@ -77,11 +80,29 @@ fn distribute(region: &mut Region, axis: &Axis, body: &[Step]) -> Result<(), Ref
             return Err(too_deep());
         }
     }
-    obstacle(region, axis, body).map_or(Ok(()), |array| Err(carried(region, axis, array)))
+    let commuting = commuting_cells(region, &maps);
+    obstacle(region, axis, body, &commuting).map_or(Ok(()), |array| Err(carried(region, axis, array, &maps)))
+}
+
+/// The cells that the maps only update, all by one operation whose order does not matter.
+fn commuting_cells(region: &mut Region, maps: &[MapId]) -> Vec<ArrayId> {
+    let mut uses = Vec::new();
+    for &map in maps {
+        // A map that also reads a cell which it updates is no reduction, and is refused later.
+        let updates =
+            Vec::from_iter(region.maps[map].stores.iter().filter(|store| store.subscripts.is_empty()).cloned());
+        let is_updated = |array: ArrayId| updates.iter().any(|store| store.array == array);
+        let others = region.maps[map].accesses(&region.exprs).into_iter().filter(|access| !is_updated(access.array));
+        uses.extend(others.filter(|access| access.subscripts.is_empty()).map(|access| (access.array, None)));
+        uses.extend(updates.iter().map(|store| (store.array, commuting_op(&mut region.exprs, store))));
+    }
+    uses.sort_by_key(|&(cell, _)| cell);
+    let agree = |uses: &&[(ArrayId, Option<_>)]| uses.iter().all(|(_, op)| op.is_some() && *op == uses[0].1);
+    uses.chunk_by(|a, b| a.0 == b.0).filter(agree).map(|uses| uses[0].0).collect()
 }
 
 /// An array through which an iteration depends on a later statement of an earlier iteration.
-fn obstacle(region: &Region, axis: &Axis, body: &[Step]) -> Option<ArrayId> {
+fn obstacle(region: &Region, axis: &Axis, body: &[Step], commuting: &[ArrayId]) -> Option<ArrayId> {
     let mut accesses: Vec<(Access, &[Axis], usize, bool)> = Vec::new();
     for (position, step) in body.iter().enumerate() {
         for map in Step::maps(std::slice::from_ref(step)).into_iter().map(|map| &region.maps[map]) {
@@ -91,6 +112,7 @@ fn obstacle(region: &Region, axis: &Axis, body: &[Step]) -> Option<ArrayId> {
             );
         }
     }
+    accesses.retain(|(access, ..)| !commuting.contains(&access.array));
     accesses.sort_by_key(|(access, ..)| access.array);
     for same_array in accesses.chunk_by(|a, b| a.0.array == b.0.array).filter(|all| all.iter().any(|a| a.0.writes)) {
         for (first, first_axes, first_position, repeated) in same_array {
@@ -109,17 +131,34 @@ fn obstacle(region: &Region, axis: &Axis, body: &[Step]) -> Option<ArrayId> {
 }
 
 /// Every map that has loops needs a free one.
-fn check_parallel(region: &Region, steps: &[Step]) -> Result<(), Refusal> {
-    for map in Step::maps(steps).into_iter().map(|map| &region.maps[map]).filter(|map| !map.axes.is_empty()) {
+fn check_parallel(region: &mut Region, steps: &[Step]) -> Result<(), Refusal> {
+    for step in Step::all(steps) {
+        let &Step::Map(id) = step else { continue };
+        let map = &region.maps[id];
+        let Some(outermost) = map.axes.first().cloned() else { continue };
+        let mut sums = map.stores.iter().filter(|store| accumulates(region, store));
+        if sums.any(|store| !store.subscripts.is_empty() && region.arrays[store.array].role.is_temporary()) {
+            let reason = "it takes an exact sum in each iteration";
+            return Err(Refusal::new(outermost.span, reason, "add the elements in an inner loop"));
+        }
         let dependences = SelfDependences::new(&region.exprs, map);
-        if let Some(arrays) = map.axes.iter().map(|axis| dependences.binding(axis)).collect::<Option<Vec<_>>>() {
-            return Err(carried(region, &map.axes[0], arrays[0]));
+        let bindings = map.axes.iter().map(|axis| dependences.binding(axis)).collect::<Option<Vec<_>>>();
+        // An axis of one point is free, but the loops have been distributed as if these were reductions.
+        let unreduced = map.stores.iter().find(|store| store.subscripts.is_empty() || accumulates(region, store));
+        if let Some(array) = bindings.map(|arrays| arrays[0]).or(unreduced.map(|store| store.array)) {
+            return Err(carried(region, &outermost, array, &[id]));
         }
     }
     Ok(())
 }
 
-fn carried(region: &Region, axis: &Axis, array: ArrayId) -> Refusal {
+fn carried(region: &mut Region, axis: &Axis, array: ArrayId, maps: &[MapId]) -> Refusal {
+    let mut cells = maps.iter().flat_map(|&map| &region.maps[map].stores).filter(|store| store.subscripts.is_empty());
+    if let Some(store) = cells.find(|store| adds_floats(&mut region.exprs, store)) {
+        let reason =
+            format!("the float sum `{}` rounds in the order of the iterations", region.arrays[store.array].name);
+        return Refusal::new(axis.span, reason, "add to a `foehn::Sum`, which is exact in any order");
+    }
     let Array { name, shape, role, .. } = &region.arrays[array];
     let added = if let Role::Temporary { added, .. } = role { *added } else { 0 };
     if shape.len() == added {

@@ -8,6 +8,7 @@ mod fast_math;
 mod fuse;
 mod maps;
 mod privatise;
+mod reductions;
 mod split;
 #[cfg(test)]
 mod tests;

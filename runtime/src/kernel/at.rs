@@ -28,6 +28,14 @@ pub struct Arg {
     pub(crate) prefetches: bool,
 }
 
+impl Arg {
+    /// One that does not roll, stream or prefetch.
+    pub(crate) fn linear(slot: usize, offset: isize, strides: [isize; DIMS]) -> Self {
+        let (own_strides, streams_if_clear) = (strides, usize::MAX);
+        Self { slot, offset, strides, phase: 0, mask: -1, own_strides, streams_if_clear, prefetches: false }
+    }
+}
+
 /// A point of a kernel's box, and the means to reach the arrays around it.
 #[derive(Clone, Copy)]
 pub struct At<'a, L, const VECTOR: bool> {

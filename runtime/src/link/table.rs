@@ -1,7 +1,8 @@
 //! The constant table that describes a region: its arrays, and the kernels to run on them in order.
 
-use crate::bounds::DIMS;
+use crate::bounds::{DIMS, Order};
 use crate::kernel::Kernel;
+use crate::reduce::{Fold, Reducer};
 
 /// An integer known at run time: an entry of the call's integers, plus a constant.
 #[derive(Clone, Copy)]
@@ -51,6 +52,17 @@ pub enum Step {
         kernel: &'static Kernel,
         bounds: [[Int; 2]; DIMS],
         accesses: &'static [Access],
+    },
+    /// The accesses are the fold's two results, and then the values.
+    Reduce {
+        fold: Fold,
+        reducer: fn(Fold) -> Reducer,
+        /// One for each of the region's layouts.
+        orders: &'static [Order],
+        /// The dimension of each loop and whether it descends, the outermost first.
+        loops: &'static [(usize, bool)],
+        bounds: [[Int; 2]; DIMS],
+        accesses: &'static [Access; 3],
     },
     /// The array starts anew, filled with the value at this byte of the scalars.
     Declare {

@@ -2,6 +2,7 @@
 
 use std::array::from_fn;
 
+use super::reductions::{Ranking, Reduction};
 use super::{SCRATCH_SLOT, Tree};
 use crate::bounds::{Bounds, DIMS, Order, Points};
 use crate::kernel::{Axis, Kernel, Variant};
@@ -11,6 +12,7 @@ use crate::memory::CACHE_LINE;
 pub struct Chain {
     pub stages: Vec<Tree<Vec<Stage>>>,
     pub stores: Vec<Store>,
+    pub reductions: usize,
 }
 
 impl Chain {
@@ -113,6 +115,14 @@ pub enum Code {
     Copy,
     /// A copy that gives an array its initial value.
     Declare,
+    /// Folds what it reads into its lane's accumulator, so it is free in every dimension.
+    Accumulate {
+        reduction: Reduction,
+        ranking: Ranking,
+        orders: &'static [Order],
+    },
+    /// Merges the accumulators.
+    Finish(Reduction),
 }
 
 #[derive(Clone)]
@@ -190,12 +200,28 @@ impl Stage {
     pub fn kernel(&self) -> Option<&'static Kernel> {
         match self.code {
             Code::Kernel(kernel) => Some(kernel),
-            Code::Copy | Code::Declare => None,
+            _ => None,
         }
     }
 
     pub fn variant(&self, layout: usize) -> Option<&'static Variant> {
         self.kernel().map(|kernel| &kernel.variants[layout])
+    }
+
+    /// `None` if any will do.
+    pub fn order(&self, layout: usize) -> Option<Order> {
+        match self.code {
+            Code::Accumulate { orders, .. } => Some(orders[layout]),
+            _ => self.variant(layout).map(|variant| variant.order),
+        }
+    }
+
+    /// Roughly the instructions per point, and the points per vector. `None` for a stage that only moves values.
+    fn cost_and_lanes(&self) -> Option<(usize, usize)> {
+        match self.code {
+            Code::Accumulate { .. } => Some((4, 8)),
+            _ => self.kernel().map(|kernel| (kernel.cost, kernel.lanes)),
+        }
     }
 
     pub fn axis(&self, dim: usize) -> Axis {
@@ -204,16 +230,16 @@ impl Stage {
 
     /// The dimension along which this stage runs as vector code, if its rows are long enough.
     pub fn vector_dim(&self, bounds: &Bounds, layout: usize) -> Option<usize> {
-        let (kernel, variant) = self.kernel().zip(self.variant(layout))?;
-        let dim = variant.order[DIMS - 1];
-        (variant.vector.is_some() && bounds.extent(dim) >= kernel.lanes as isize).then_some(dim)
+        let (dim, (_, lanes)) = (self.order(layout)?[DIMS - 1], self.cost_and_lanes()?);
+        let has_vector_code = self.variant(layout).is_none_or(|variant| variant.vector.is_some());
+        (has_vector_code && bounds.extent(dim) >= lanes as isize).then_some(dim)
     }
 
     /// Roughly the instructions that computing `bounds` takes.
     pub fn work(&self, bounds: &Bounds, layout: usize) -> f64 {
-        let Some(kernel) = self.kernel() else { return bounds.volume() / 2.0 };
-        let lanes = if self.vector_dim(&self.bounds, layout).is_some() { kernel.lanes } else { 1 };
-        bounds.volume() * kernel.cost as f64 / lanes as f64
+        let Some((cost, lanes)) = self.cost_and_lanes() else { return bounds.volume() / 2.0 };
+        let lanes = if self.vector_dim(&self.bounds, layout).is_some() { lanes } else { 1 };
+        bounds.volume() * cost as f64 / lanes as f64
     }
 
     pub fn writes(&self, store: usize) -> bool {

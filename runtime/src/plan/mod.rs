@@ -8,7 +8,7 @@
 //! 6. `carry` passes a temporary's values from one block's window to another's.
 //! 7. `sweep` runs each block a few planes at a time, and sizes its windows.
 //!
-//! Steps 4 to 7 all rest on one operation, `cut`.
+//! Steps 4 to 7 all rest on one operation, `cut`. `reductions` says where a reduction needs a barrier.
 
 mod carry;
 mod chain;
@@ -16,6 +16,7 @@ mod cut;
 mod fills;
 mod pack;
 mod pieces;
+mod reductions;
 mod segment;
 mod sweep;
 mod tree;
@@ -23,7 +24,7 @@ mod unroll;
 
 use chain::{Chain, Home, Placement};
 use segment::Segment;
-use sweep::Sweep;
+use sweep::{Course, Sweep};
 pub use tree::Tree;
 
 use crate::bounds::Bounds;
@@ -45,6 +46,8 @@ pub struct Plan {
     /// For each of the caller's arrays.
     pub written: Vec<bool>,
     pub handle_swaps: Vec<(usize, usize)>,
+    /// The scratch starts with this many bytes of accumulators, which must be zero.
+    pub accumulator_bytes: usize,
     pub counts: Counts,
 }
 
@@ -89,20 +92,22 @@ impl Plan {
         let settings = Settings { tuning, isa: Isa::widest(tuning.isa), threads, layout, streaming };
         pack::realign(&mut chain, &settings);
 
-        let Chain { stages, mut stores } = chain;
+        let Chain { mut stages, mut stores, reductions } = chain;
+        Tree::for_each_mut(&mut stages, &mut reductions::defer_finishes);
         let mut segments = Tree::flat_map(stages, &mut |stages| segment::divide(stages, &stores, &settings));
         let mut counts = Counts { compiled: 1, threads: 1, ..Counts::default() };
-        let mut used = 0;
+        let accumulator_bytes = reductions::accumulator_bytes(reductions, threads);
+        let mut used = accumulator_bytes;
         for (store, order) in segment::outliving(&segments, &stores) {
             let bounds = Bounds::of_shape(stores[store].shape);
             let anchor = Tree::leaves(&segments).find_map(|(segment, _)| chain::anchor(&segment.stages, store));
             let placement = Placement::in_scratch(&mut used, &bounds, anchor, stores[store].element, order);
             stores[store].home = Home::Whole(placement);
-            counts.whole_temporaries += 1;
+            counts.whole_temporaries += usize::from(bounds.volume() > 1.0);
         }
         fills::fill_whole(&mut segments, &stores);
         let phases = Tree::flat_map(segments, &mut |segment| phases(segment, &stores, used, &settings, &mut counts));
-        Some(Self { phases, written, handle_swaps, counts })
+        Some(Self { phases, written, handle_swaps, accumulator_bytes, counts })
     }
 }
 
@@ -124,7 +129,8 @@ fn phases(
         let start = used.next_multiple_of(4096);
         for (piece, stages) in pieces.iter().zip(&blocks).filter(|(piece, _)| piece.lane == lane) {
             let mut end = start;
-            let sweep = Sweep::new(stages, &stores, segment.order, planes, &mut end, settings, counts);
+            let course = Course { order: segment.order, planes, lane };
+            let sweep = Sweep::new(stages, &stores, course, &mut end, settings, counts);
             used = used.max(end);
             phases.resize_with(phases.len().max(piece.phase + 1), || Phase(Vec::new()));
             let Phase(lanes) = &mut phases[piece.phase];

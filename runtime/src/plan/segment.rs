@@ -4,6 +4,7 @@ use std::array::from_fn;
 
 use super::chain::{Stage, Store, Traffic};
 use super::cut::{Cut, Side};
+use super::reductions::until_barrier;
 use super::{Settings, Tree};
 use crate::bounds::{Bounds, DIMS, Order};
 use crate::machine::CACHES;
@@ -88,8 +89,8 @@ pub fn divide(mut stages: Vec<Stage>, stores: &[Store], settings: &Settings) -> 
     let mut segments = Vec::new();
     let mut order = from_fn(|dim| dim);
     while !stages.is_empty() {
-        order = stages.iter().find_map(|stage| stage.variant(settings.layout)).map_or(order, |variant| variant.order);
-        let length = longest_segment(&stages, stores, order, settings);
+        order = stages.iter().find_map(|stage| stage.order(settings.layout)).unwrap_or(order);
+        let length = longest_segment(&stages[..until_barrier(&stages)], stores, order, settings);
         segments.push(Segment { stages: stages.drain(..length).collect(), order });
     }
     segments
@@ -102,7 +103,7 @@ fn longest_segment(stages: &[Stage], stores: &[Store], order: Order, settings: &
     let planes = jammed_planes(stages, settings.layout);
     let (mut steps, mut last_step) = (0, None);
     for (number, stage) in stages.iter().enumerate() {
-        if stage.variant(settings.layout).is_some_and(|variant| variant.order != order) {
+        if stage.order(settings.layout).is_some_and(|own| own != order) {
             return number;
         }
         if stage.starts_step {

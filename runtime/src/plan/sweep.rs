@@ -1,7 +1,8 @@
 //! Runs a block along its outermost dimension, a few planes at a time, each stage trailing what it reads.
 
-use super::chain::{Access, Placement, Stage, Store, anchor};
+use super::chain::{Access, Code, Placement, Stage, Store, anchor};
 use super::cut::{Cut, Side};
+use super::reductions::own_args;
 use super::{FIRST_OUTER_SLOT, Settings};
 use crate::bounds::{Bounds, DIMS, Order};
 use crate::kernel::{Arg, Entry, ScalarBytes, copy};
@@ -14,6 +15,14 @@ pub struct Sweep {
     stages: Vec<(Box<[Arg]>, Bounds)>,
     calls: Vec<Call>,
     streams: bool,
+}
+
+/// How a block is swept, and by which lane.
+#[derive(Clone, Copy)]
+pub struct Course {
+    pub order: Order,
+    pub planes: isize,
+    pub lane: usize,
 }
 
 struct Call {
@@ -35,8 +44,7 @@ impl Sweep {
     pub fn new(
         stages: &[Stage],
         stores: &[Store],
-        order: Order,
-        planes: isize,
+        Course { order, planes, lane }: Course,
         used: &mut usize,
         settings: &Settings,
         counts: &mut Counts,
@@ -58,7 +66,7 @@ impl Sweep {
                 let streams_if_clear = if streams { CACHE_LINE - 1 } else { usize::MAX };
                 Arg { streams_if_clear, prefetches, ..arg(access, held, order) }
             });
-            let args: Box<[Arg]> = args.collect();
+            let args: Box<[Arg]> = args.chain(own_args(stage, order, lane, settings.threads)).collect();
             entries.push(Entries::of(stage, &args, stores, order, settings, counts));
             sweep.stages.push((args, stage.bounds.in_order(order)));
         }
@@ -142,16 +150,7 @@ fn window(store: usize, element: usize, stages: &[Stage], cuts: &[Vec<isize>], o
 
 fn arg(access: &Access, Held { placement, mask }: &Held, order: Order) -> Arg {
     let Placement { slot, offset, strides: own_strides } = *placement;
-    let mut arg = Arg {
-        slot,
-        offset,
-        strides: [0; DIMS],
-        phase: 0,
-        mask: -1,
-        own_strides,
-        streams_if_clear: usize::MAX,
-        prefetches: false,
-    };
+    let mut arg = Arg::linear(slot, offset, own_strides);
     let mut strides = [0; DIMS];
     for (dim, (subscript, stride)) in access.subscripts.iter().zip(placement.strides).enumerate() {
         strides[subscript.dim] += subscript.scale * stride;
@@ -183,7 +182,11 @@ impl Entries {
         let only = |entry| Self { single: entry, jammed: entry, planes: 1 };
         let element = |access: &Access| stores[access.store].element;
         let Some(variant) = stage.variant(settings.layout) else {
-            return only(copy::entry(element(&stage.accesses[0]), args, &stage.bounds.in_order(order), settings.isa));
+            return only(match stage.code {
+                Code::Accumulate { reduction, .. } => reduction.reducer.accumulate(settings.isa),
+                Code::Finish(reduction) => reduction.reducer.finish,
+                _ => copy::entry(element(&stage.accesses[0]), args, &stage.bounds.in_order(order), settings.isa),
+            });
         };
         let contiguous = |dim: usize| {
             let fits = |(access, arg): (&Access, &Arg)| {

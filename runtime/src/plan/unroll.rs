@@ -2,6 +2,7 @@
 //! far enough to be tiled.
 
 use super::chain::{Access, Chain, Code, Placement, Privacy, Stage, Store, Subscript};
+use super::reductions::{Ranking, Reduction};
 use super::{FIRST_OUTER_SLOT, SCALARS_SLOT, Tree};
 use crate::bounds::{Bounds, DIMS};
 use crate::kernel::{Axis, Kernel};
@@ -14,8 +15,14 @@ type Stages = Vec<Tree<Vec<Stage>>>;
 
 /// Also gives the swaps to apply to the caller's variables afterwards. `None` if a footprint leaves its array.
 pub fn unroll(region: &Region, arrays: &[RawArray], ints: &[isize]) -> Option<(Chain, Vec<(usize, usize)>)> {
-    let mut unroller =
-        Unroller { region, ints, stores: Vec::new(), holds: (0..region.arrays.len()).collect(), emitted: 0 };
+    let mut unroller = Unroller {
+        region,
+        ints,
+        stores: Vec::new(),
+        holds: (0..region.arrays.len()).collect(),
+        emitted: 0,
+        reductions: Vec::new(),
+    };
     for (number, array) in region.arrays.iter().enumerate() {
         let store = unroller.store(number, array, arrays)?;
         unroller.stores.push(store);
@@ -23,7 +30,7 @@ pub fn unroll(region: &Region, arrays: &[RawArray], ints: &[isize]) -> Option<(C
     let mut stages = Vec::new();
     unroller.steps(region.steps, &mut stages)?;
     let swaps = unroller.settle_swaps(arrays.len(), &mut stages);
-    Some((Chain { stages, stores: unroller.stores }, swaps))
+    Some((Chain { stages, stores: unroller.stores, reductions: unroller.reductions.len() }, swaps))
 }
 
 struct Unroller<'a> {
@@ -33,11 +40,24 @@ struct Unroller<'a> {
     /// The store that each array variable names at this point.
     holds: Vec<usize>,
     emitted: usize,
+    /// The array that each reduction gives its second result to, which is its own.
+    reductions: Vec<usize>,
 }
 
 impl Unroller<'_> {
     fn int(&self, Int(slot, plus): Int) -> isize {
         self.ints[slot] + plus
+    }
+
+    fn bounds(&self, ends: [[Int; 2]; DIMS]) -> Bounds {
+        Bounds { lo: ends.map(|[lo, _]| self.int(lo)), hi: ends.map(|[_, hi]| self.int(hi)) }
+    }
+
+    fn reduction(&mut self, detail: usize) -> usize {
+        self.reductions.iter().position(|&own| own == detail).unwrap_or_else(|| {
+            self.reductions.push(detail);
+            self.reductions.len() - 1
+        })
     }
 
     fn store(&self, number: usize, array: &link::Array, outer: &[RawArray]) -> Option<Store> {
@@ -82,10 +102,16 @@ impl Unroller<'_> {
         for step in steps {
             match *step {
                 Step::Launch { kernel, bounds, accesses } => {
-                    let bounds =
-                        Bounds { lo: bounds.map(|[lo, _]| self.int(lo)), hi: bounds.map(|[_, hi]| self.int(hi)) };
-                    let stage = self.launch(kernel, bounds, accesses)?;
+                    let stage = self.launch(kernel, self.bounds(bounds), accesses)?;
                     self.push(stage, out);
+                }
+                Step::Reduce { fold, reducer, orders, loops, bounds, accesses: [value, detail, values] } => {
+                    let reduction = Reduction { reducer: reducer(fold), number: self.reduction(detail.array) };
+                    let bounds = self.bounds(bounds);
+                    let code = Code::Accumulate { reduction, ranking: Ranking::new(&bounds, loops), orders };
+                    self.push(self.checked(code, bounds, vec![self.access(values)])?, out);
+                    let results = vec![self.access(value), self.access(detail)];
+                    self.push(self.checked(Code::Finish(reduction), Bounds::of_shape([1; DIMS]), results)?, out);
                 }
                 Step::Declare { array, value } => {
                     let store = self.holds[array];
@@ -113,7 +139,12 @@ impl Unroller<'_> {
             let place = written.filter(|subscript| subscript.scale == 0).map_or(0, |subscript| subscript.offset);
             bounds = bounds.with(dim, place, place + 1);
         }
-        let stage = Stage { code: Code::Kernel(kernel), bounds, accesses, starts_step: false };
+        self.checked(Code::Kernel(kernel), bounds, accesses)
+    }
+
+    /// `None` if a footprint leaves its array.
+    fn checked(&self, code: Code, bounds: Bounds, accesses: Vec<Access>) -> Option<Stage> {
+        let stage = Stage { code, bounds, accesses, starts_step: false };
         let inside =
             |(access, footprint): (&Access, _)| Bounds::of_shape(self.stores[access.store].shape).contains(&footprint);
         (bounds.is_empty() || stage.footprints().all(inside)).then_some(stage)

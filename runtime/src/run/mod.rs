@@ -53,6 +53,8 @@ unsafe fn launch(region: &'static Region, arrays: &[RawArray], ints: &[isize], s
         }
         plan.counts.record();
         let scratch = workspace.scratch(plan.counts.scratch_bytes);
+        // SAFETY: the accumulators are part of the scratch.
+        unsafe { scratch.write_bytes(0, plan.accumulator_bytes) };
         let bases = &mut workspace.bases;
         bases.resize(FIRST_OUTER_SLOT, std::ptr::null_mut());
         bases[SCALARS_SLOT] = scalars.as_ptr().cast_mut().cast();

@@ -1,0 +1,71 @@
+//! Reductions. Each lane of a plan folds its boxes into an accumulator of its own, and one stage then merges them.
+//! No result depends on how the boxes were cut.
+
+mod arrays;
+mod exact;
+mod extreme;
+mod integer;
+mod stages;
+mod sum;
+
+pub use arrays::NotNdarray;
+use exact::Exact;
+use extreme::Extreme;
+use integer::Total;
+pub(crate) use stages::ACCUMULATOR_BYTES;
+pub use stages::Reducer;
+pub use sum::{NotSum, Sum};
+
+/// What a reduction computes. Each gives a value, and an `isize` that says more about it.
+#[derive(Clone, Copy)]
+pub enum Fold {
+    /// The first greatest value that is not NaN, and the number of points before it. If there is none: -1, and a value
+    /// that `max` ignores.
+    Greatest,
+    Least,
+    /// The sum, and how many times it wrapped around. Floats are rounded once.
+    Sum,
+    /// Adds to the [`Sum`] that is in the value's place.
+    AddToSum,
+}
+
+/// The types that have reducers. These are not generic, so users' builds do not compile them again.
+pub trait Reducible {
+    fn reducer(fold: Fold) -> Reducer;
+}
+
+/// Consecutive points of a row have the ranks `first`, `first + step` and so on, in the order of the user's loops.
+#[derive(Clone, Copy)]
+struct Ranks {
+    first: isize,
+    step: isize,
+}
+
+/// The most values that an accumulator gets at once. They stay in the first cache, so it may pass over them twice.
+const BLOCK: usize = 512;
+
+/// # Safety
+/// Zero bytes are a valid value, which has seen nothing.
+unsafe trait Accumulator<T> {
+    fn add_block(&mut self, values: &[T], ranks: Ranks);
+    fn merge(&mut self, other: &Self);
+    fn result(&self) -> (T, isize);
+}
+
+macro_rules! reducible {
+    ($($t:ident)*: $sum:expr, $add_to_sum:expr) => {$(
+        impl Reducible for $t {
+            fn reducer(fold: Fold) -> Reducer {
+                match fold {
+                    Fold::Greatest => Reducer::of::<Self, Extreme<Self, true>>(),
+                    Fold::Least => Reducer::of::<Self, Extreme<Self, false>>(),
+                    Fold::Sum => $sum,
+                    Fold::AddToSum => $add_to_sum,
+                }
+            }
+        }
+    )*};
+}
+reducible!(f32 f64: Reducer::of::<Self, Exact>(), Reducer::merging::<Self, Exact>());
+reducible!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize: Reducer::of::<Self, Total>(), unreachable!("a `Sum` holds floats"));
+reducible!(bool: unreachable!("only numbers are summed"), unreachable!("a `Sum` holds floats"));
