@@ -53,7 +53,8 @@ impl Lifter<'_> {
     fn idle_statements(&self) -> Blamed {
         let variables = Vec::from_iter(self.names.scope.iter().map(|(_, variable)| &self.names.variables[variable]));
         let is_used = |variable: &&super::scope::Variable| {
-            variable.is_read || matches!(variable.value, Value::Array(_) | Value::Element(..))
+            let is_total = matches!(variable.value, Value::Scalar(value) if self.reads_cell(value));
+            variable.is_read || is_total || matches!(variable.value, Value::Array(_) | Value::Element(..))
         };
         let idle =
             variables.chunk_by(|a, b| a.statement == b.statement).filter(|together| !together.iter().any(is_used));

@@ -40,6 +40,13 @@ impl<'a> Lifter<'a> {
         Ok(Some(Value::Scalar(self.load(total, &[]))))
     }
 
+    /// Whether a value comes from a loop, as a sum or a fold does.
+    pub(super) fn reads_cell(&self, value: Expr) -> bool {
+        let exprs = &self.region.exprs;
+        let is_cell = |expr| matches!(&exprs[expr], Node::Load { subscripts, .. } if subscripts.is_empty());
+        exprs.reachable([value]).into_iter().any(is_cell)
+    }
+
     /// The rank must be known, since a wrong guess would warn about a product of matrices.
     fn vector(&mut self, value: Value<'a>, syntax: &impl Spanned) -> Lift<View> {
         let view = self.view(value, None, syntax)?;

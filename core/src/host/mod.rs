@@ -128,6 +128,10 @@ impl VisitMut for Host {
         self.scoped(&bound, |host| visit_mut::visit_expr_mut(host, expr));
     }
 
+    fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
+        self.named.visit_macro_mut(call);
+    }
+
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 
     fn visit_type_mut(&mut self, _: &mut syn::Type) {}

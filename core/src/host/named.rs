@@ -188,4 +188,8 @@ impl VisitMut for NameArrays {
     fn visit_expr_mut(&mut self, expr: &mut syn::Expr) {
         self.clone().rewrite(expr, &mut |part| visit_mut::visit_expr_mut(self, part));
     }
+
+    fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
+        sums::make_exact_in_macro(call);
+    }
 }

@@ -1,7 +1,7 @@
 //! Exact sums against arithmetic that shares no code with them.
 
 use fastrand::Rng;
-use foehn::testing::{Isa, Tuning, tuned};
+use foehn::testing::{Isa, Tuning, counted, tuned};
 use foehn::{Sum, program};
 use foehn_tests::assert_same_bits;
 use ndarray::prelude::*;
@@ -19,7 +19,8 @@ macro_rules! assert_sum {
         assert_same_bits(expected, sum.value(), "one by one");
         for isa in Isa::available() {
             let mut out = 1.0;
-            tuned(Tuning { isa: Some(isa), ..Tuning::default() }, || in_blocks(&values, &mut out));
+            let tuning = Tuning { isa: Some(isa), ..Tuning::default() };
+            assert_eq!(counted(|| tuned(tuning, || in_blocks(&values, &mut out))).compiled, 1);
             assert_same_bits(expected, out, &format!("{isa:?}"));
         }
     }};

@@ -113,6 +113,7 @@ fn generic_code_and_sums_per_row_are_exact_too() {
         levels[level].sum()
     }
     #[program]
+    #[allow(unused_labels)]
     fn rows(a: &ArrayRef2<f64>, out: &mut [f64]) {
         'serial: for j in 0..a.nrows() {
             out[j] = a.row(j).sum();
@@ -123,4 +124,15 @@ fn generic_code_and_sums_per_row_are_exact_too() {
     rows(&a, &mut out);
     assert_eq!(out, Vec::from_iter(a.rows().into_iter().map(|row| exact(row.to_owned()))));
     assert_eq!(exact(a.iter().copied()), total(&[a], 0));
+}
+
+#[test]
+fn sums_in_standard_macros_are_exact() {
+    #[program]
+    fn describe(a: &ArrayRef1<f64>) -> String {
+        assert!(a.sum() > 0.0);
+        format!("{} {:?}", a.sum(), vec![a.view().sum(); 2])
+    }
+    assert_eq!(describe(&array![1e100, 1.0, -1e100]), "1 [1.0, 1.0]");
+    assert_eq!(catch(|| describe(&array![-1.0])), Err("assertion failed: a.sum() > 0.0".into()));
 }

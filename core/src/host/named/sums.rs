@@ -5,13 +5,50 @@
 
 use proc_macro2::Span;
 use quote::{ToTokens, quote};
+use syn::visit_mut::{self, VisitMut};
 
-pub fn make_exact(expr: &mut syn::Expr) {
-    let syn::Expr::MethodCall(call) = expr else { return };
+/// The standard macros whose arguments are plain expressions.
+const MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne eprint eprintln format \
+                      format_args panic print println vec write writeln";
+
+pub fn make_exact_in_macro(call: &mut syn::Macro) {
+    struct Sums(bool);
+    impl VisitMut for Sums {
+        fn visit_expr_mut(&mut self, expr: &mut syn::Expr) {
+            visit_mut::visit_expr_mut(self, expr);
+            self.0 |= make_exact(expr);
+        }
+
+        fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
+            let (name, written) = (call.path.to_token_stream().to_string(), call.tokens.clone());
+            let is_known = MACROS.split_whitespace().any(|known| known == name);
+            let Some(Ok(mut list)) = is_known.then(|| syn::parse2(quote!([#written]))) else { return };
+            let mut inner = Sums(false);
+            inner.visit_expr_mut(&mut list);
+            self.0 |= inner.0;
+            call.tokens = match list {
+                _ if !inner.0 => written,
+                // The message would quote the rewritten code.
+                syn::Expr::Array(syn::ExprArray { elems, .. }) if name.ends_with("assert") && elems.len() == 1 => {
+                    let test = &elems[0];
+                    quote!(#test, "assertion failed: {}", ::core::stringify!(#written))
+                }
+                syn::Expr::Array(list) => list.elems.into_token_stream(),
+                syn::Expr::Repeat(syn::ExprRepeat { expr, len, .. }) => quote!(#expr; #len),
+                _ => written,
+            };
+        }
+    }
+    Sums(false).visit_macro_mut(call);
+}
+
+/// Says whether it changed anything.
+pub fn make_exact(expr: &mut syn::Expr) -> bool {
+    let syn::Expr::MethodCall(call) = expr else { return false };
     let is_sum = matches!((&call.method.to_string()[..], call.args.len()), ("sum", 0) | ("dot", 1));
     let (is_place, is_repeatable) = (is_place(&call.receiver), is_repeatable(&call.receiver));
     if !is_sum || call.turbofish.is_some() || !call.attrs.is_empty() || is_place && !is_repeatable {
-        return;
+        return false;
     }
     let [own, other, sum] =
         ["__foehn_own", "__foehn_other", "__foehn_sum"].map(|name| syn::Ident::new(name, Span::mixed_site()));
@@ -39,6 +76,7 @@ pub fn make_exact(expr: &mut syn::Expr) {
             ::core::option::Option::None => #call,
         },
     })));
+    true
 }
 
 /// A macro may be one too.
