@@ -145,7 +145,10 @@ fn check_parallel(region: &mut Region, steps: &[Step]) -> Result<(), Refusal> {
         let bindings = map.axes.iter().map(|axis| dependences.binding(axis)).collect::<Option<Vec<_>>>();
         // An axis of one point is free, but the loops have been distributed as if these were reductions.
         let unreduced = map.stores.iter().find(|store| store.subscripts.is_empty() || accumulates(region, store));
+        let reads = || map.accesses(&region.exprs).into_iter().filter(|access| !access.writes);
+        let is_cell = |array| map.stores.iter().any(|store| store.array == array && store.subscripts.is_empty());
         if let Some(array) = bindings.map(|arrays| arrays[0]).or(unreduced.map(|store| store.array)) {
+            let array = reads().map(|access| access.array).find(|&array| is_cell(array)).unwrap_or(array);
             return Err(carried(region, &outermost, array, &[id]));
         }
     }
