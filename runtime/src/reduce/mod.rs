@@ -55,6 +55,7 @@ unsafe trait Accumulator<T> {
 macro_rules! reducible {
     ($($t:ident)*: $sum:expr, $add_to_sum:expr) => {$(
         impl Reducible for $t {
+            #[inline(never)]
             fn reducer(fold: Fold) -> Reducer {
                 match fold {
                     Fold::Greatest => Reducer::of::<Self, Extreme<Self, true>>(),

@@ -68,11 +68,13 @@ entries! {
     avx512;
 }
 
+#[inline(always)]
 fn offset(arg: &Arg, mut x: [isize; DIMS]) -> isize {
     x[0] = (x[0] + arg.phase) & arg.mask;
     (0..DIMS).fold(arg.offset, |offset, dim| offset.wrapping_add(x[dim].wrapping_mul(arg.strides[dim])))
 }
 
+#[inline(always)]
 fn address<T>(arg: &Arg, bases: &[*mut u8], x: [isize; DIMS]) -> *mut T {
     bases[arg.slot].wrapping_offset(offset(arg, x)).cast()
 }
