@@ -273,7 +273,9 @@ fn the_validator_names_a_fault() {
 
 #[test]
 fn a_maximum_leaves_its_map() {
-    check("for i in 0..n { b[i] = a[i] * a[i]; m = m.max(b[i] - a[i]); }", expect![[r#"
+    check(
+        "for i in 0..n { b[i] = a[i] * a[i]; m = m.max(b[i] - a[i]); }",
+        expect![[r#"
         declare m = s1
         declare value3 = 0 (private, unread)
         declare term4 = 0 (private, unread)
@@ -289,10 +291,14 @@ fn a_maximum_leaves_its_map() {
             detail5[] = 0
           map
             m[] = max(m[], value3[])
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_float_sum_keeps_its_order() {
-    check("let mut s = 0.0; for i in 0..n { s += a[i]; }", expect!["the float sum `s` rounds in the order of the iterations"]);
+    check(
+        "let mut s = 0.0; for i in 0..n { s += a[i]; }",
+        expect!["the float sum `s` rounds in the order of the iterations"],
+    );
 }
