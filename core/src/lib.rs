@@ -1,51 +1,35 @@
 //! The compiler behind foehn's `#[program]`. It does no I/O and starts no threads.
 //!
-//! `host` walks a function and finds its regions. For each, `frontend` builds the `ir`, `simplify` improves it with the
-//! help of `analysis`, `lower` turns its maps into kernels, and `emit` prints them.
+//! `compose` fetches the programs that a function calls. `host` then walks the function and finds its regions. For each,
+//! `frontend` builds the `ir`, `simplify` improves it with the help of `analysis`, `lower` turns its maps into kernels,
+//! and `emit` prints them.
 
 mod analysis;
+mod compose;
 mod emit;
 mod frontend;
 mod host;
 mod ir;
 mod lower;
+mod options;
 mod refusal;
 mod simplify;
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::quote;
 
 /// Expands `#[program(options)] item`. On an error the item is emitted too, so that its callers still compile.
-pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
-    try_expand(options, item.clone()).unwrap_or_else(|error| {
+///
+/// `id` must differ from that of every other program in the build, in any crate.
+pub fn expand(options: TokenStream, item: TokenStream, id: u64) -> TokenStream {
+    let expansion = host::check_nesting(&item).and_then(|()| compose::expand(options, item.clone(), id));
+    expansion.unwrap_or_else(|error| {
         let error = error.into_compile_error();
         quote!(#error #item)
     })
 }
 
-fn try_expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
-    let strict = is_strict(options)?;
-    host::check_nesting(&item)?;
-    let mut function: syn::ImplItemFn = syn::parse2(item).map_err(|error| {
-        syn::Error::new(error.span(), format!("`#[program]` goes on a function or method with a body ({error})"))
-    })?;
-    if let Some(constness) = function.sig.constness {
-        return Err(syn::Error::new_spanned(constness, "a program runs on threads, so it cannot be `const`"));
-    }
-    host::compile(&function.sig, &mut function.block, strict);
-    Ok(function.into_token_stream())
-}
-
-fn is_strict(options: TokenStream) -> syn::Result<bool> {
-    let mut strict = false;
-    let parser = syn::meta::parser(|option| {
-        strict = true;
-        if option.path.is_ident("strict") {
-            Ok(())
-        } else {
-            Err(option.error("unknown option; `#[program]` takes only `strict`"))
-        }
-    });
-    syn::parse::Parser::parse2(parser, options)?;
-    Ok(strict)
+/// Carries on with an expansion that has asked for a callee.
+pub fn resume(state: TokenStream) -> TokenStream {
+    compose::resume(state).unwrap_or_else(syn::Error::into_compile_error)
 }

@@ -1,12 +1,45 @@
 //! The `#[program]` attribute. Name it through the `foehn` crate.
 
-use proc_macro::TokenStream;
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Mutex, PoisonError};
+
+use proc_macro::{Span, TokenStream};
 
 /// Compiles a function's loops over arrays into fused, vectorised, parallel code with the same results.
 ///
-/// Code that cannot be analysed runs as written, with a warning that gives the reason. `#[program(strict)]` makes
-/// that warning an error, and the label in `'serial: for` says that a loop is meant to stay serial.
+/// It also goes on a method, or on a whole `impl` block. Calls to other programs are inlined.
+///
+/// Code that cannot be analysed runs as written, with a warning that gives the reason. The label in `'serial: for` says
+/// that a loop is meant to stay serial.
+///
+/// | Option | Effect |
+/// |---|---|
+/// | `strict` | That warning is an error. |
+/// | `fast_math` | Floating-point results may differ from those of the plain function. |
+/// | `opaque(f, ..)` | Calls to `f` stay calls. With the program's own name, calls to the program do. |
 #[proc_macro_attribute]
-pub fn program(options: TokenStream, function: TokenStream) -> TokenStream {
-    foehn_core::expand(options.into(), function.into()).into()
+pub fn program(options: TokenStream, item: TokenStream) -> TokenStream {
+    let id = unique_id(&item);
+    foehn_core::expand(options.into(), item.into(), id).into()
+}
+
+/// The later steps of `#[program]`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn resume(state: TokenStream) -> TokenStream {
+    foehn_core::resume(state.into()).into()
+}
+
+/// The same in every build of the same source. A `macro_rules!` can stamp out equal items, so repeats are counted.
+fn unique_id(item: &TokenStream) -> u64 {
+    static TAKEN: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
+    let mut hasher = DefaultHasher::new();
+    let build = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION", "CARGO_CRATE_NAME", "CARGO_BIN_NAME"];
+    (build.map(std::env::var_os), Span::call_site().file(), item.to_string()).hash(&mut hasher);
+    let mut taken = TAKEN.lock().unwrap_or_else(PoisonError::into_inner);
+    while !taken.insert(hasher.finish()) {
+        hasher.write_u8(0);
+    }
+    hasher.finish()
 }

@@ -8,6 +8,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
 
 use super::module::module;
+use crate::compose::{Access, home_of};
 use crate::frontend::{Constructor, Lifted, Links, OuterArray, Place, Source, Target};
 use crate::ir::{InputId, Step, Ty};
 use crate::lower::lower;
@@ -28,6 +29,25 @@ pub fn leaves(links: &Links) -> impl Iterator<Item = Leaf<'_>> {
         .chain(links.types.iter().map(|(syntax, ty)| Leaf::Type(syntax, *ty)))
         .chain(links.constructors.iter().enumerate().map(|(number, own)| Leaf::Constructor(number, own)))
         .chain(outputs.map(|(number, output)| Leaf::Output(number, output.ty)))
+}
+
+/// An expression that reads the place.
+pub fn leaf(place: &Place, access: Access) -> TokenStream {
+    let borrow = |Place { tokens, .. }: &Place| {
+        if access == Access::Sink { quote!(#tokens.__foehn_mut()) } else { quote!(&#tokens) }
+    };
+    if let Some((away, name)) = place.route(access) {
+        let (home, method) = (home_of(away.program), access.method(&name));
+        let argument = away.argument.as_ref().map(|(argument, _)| borrow(argument));
+        return quote!(#home.#method(#argument));
+    }
+    let method = match access {
+        Access::Scalar => quote!(scalar),
+        Access::Source => quote!(source),
+        Access::Sink => quote!(sink),
+    };
+    let place = borrow(place);
+    quote!(::foehn::__private::Leaf(#place).#method())
 }
 
 fn is_scalar_let(target: &Target, source: Source) -> bool {
@@ -64,14 +84,10 @@ pub fn call(
 
     let (mut witnesses, mut ties) = (Vec::new(), Vec::new());
     let leaves = Vec::from_iter(leaves(&links).map(|leaf| match leaf {
-        Leaf::Input(_, Place { tokens, .. }, _) => quote!(::foehn::__private::Leaf(&#tokens).scalar()),
+        Leaf::Input(_, place, _) => self::leaf(place, Access::Scalar),
         Leaf::Array(OuterArray { swapped: Some(borrow), .. }) => quote!(::foehn::__private::Leaf(#borrow).swapped()),
-        Leaf::Array(OuterArray { id, place: Place { tokens, .. }, .. }) if written.contains(id) => {
-            quote!(::foehn::__private::Leaf(#tokens.__foehn_mut()).sink())
-        }
-        Leaf::Array(OuterArray { place: Place { tokens, .. }, .. }) => {
-            quote!(::foehn::__private::Leaf(&#tokens).source())
-        }
+        Leaf::Array(OuterArray { id, place, .. }) if written.contains(id) => self::leaf(place, Access::Sink),
+        Leaf::Array(OuterArray { place, .. }) => self::leaf(place, Access::Source),
         Leaf::Type(ty, _) => quote!(::core::marker::PhantomData::<#ty>),
         Leaf::Constructor(number, _) | Leaf::Output(number, _) => {
             let witness = local(if let Leaf::Output(..) = leaf { "output" } else { "array" }, number);

@@ -6,7 +6,7 @@ mod module;
 mod scalars;
 mod table;
 
-pub use call::call;
+pub use call::{call, leaf};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 

@@ -11,7 +11,7 @@ use crate::refusal::Refusal;
 const MOST_STORES: usize = 100;
 
 pub struct Block {
-    body: Map,
+    pub body: Map,
     /// The guard of each `if` around this point, the innermost last. Each implies those before it.
     pub guards: Vec<Expr>,
     /// For each loop around this point, the innermost last.

@@ -8,8 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use syn::visit::{self, Visit};
 
 use super::place::{Place, bare};
+use super::value::Value;
 use super::{Mentions, arrays};
-use crate::ir::Kind;
+use crate::compose::{self, Callee, Library, Unit};
+use crate::ir::{Kind, Ty};
 
 #[derive(Default)]
 pub struct Context {
@@ -25,6 +27,21 @@ pub struct Context {
     pub(super) closures: Vec<Rc<OuterClosure>>,
     /// The contents of the macros that have been parsed.
     parsed: typed_arena::Arena<syn::Expr>,
+    pub(super) fast_math: bool,
+    pub(super) library: Rc<Library>,
+    /// The unit of the library that this code is part of.
+    unit: u64,
+    /// The variables whose types are declared.
+    pub(super) receivers: FxHashMap<String, syn::Path>,
+    variables: Vec<String>,
+    /// The programs that are being inlined, the innermost last.
+    pub(super) callers: Vec<u64>,
+    /// The program whose scope this code is in, unless that is where its leaves will be read.
+    home: Option<u64>,
+    /// The classes of an inlined program's type parameters.
+    generics: Vec<(String, Ty)>,
+    /// The contexts of the calls that have been inlined.
+    callees: typed_arena::Arena<Context>,
 }
 
 pub(super) struct OuterClosure {
@@ -39,6 +56,9 @@ impl Context {
         context.visit_block(body);
         let mentions = Mentions::of(|mentions| mentions.visit_block(body));
         context.assigned.extend(mentions.assigned_places().map(|place| place.name));
+        context.receivers = compose::receivers(signature, body);
+        context.variables = Mentions::of(|mentions| mentions.visit_signature(signature)).bound;
+        context.variables.extend(mentions.bound.iter().cloned());
         for input in &signature.inputs {
             let syn::FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { continue };
             let syn::Pat::Ident(syn::PatIdent { ident, .. }) = &**pat else { continue };
@@ -53,6 +73,61 @@ impl Context {
             }
         }
         context
+    }
+
+    pub fn of_program(signature: &syn::Signature, body: &syn::Block, library: Rc<Library>, fast_math: bool) -> Self {
+        Self { unit: library.own().id, library, fast_math, ..Self::new(signature, body) }
+    }
+
+    pub(super) fn of_library(library: Rc<Library>, fast_math: bool) -> Self {
+        Self { library, fast_math, ..Self::default() }
+    }
+
+    /// The context for the body of `callee`. Places keep the caller's names there, so the hints are needed under those.
+    pub(super) fn enter(&self, callee: Callee, home: Option<u64>, types: Vec<Ty>, arguments: &[Value]) -> &Self {
+        let syn::ItemFn { sig, block, .. } = &callee.definition.syntax;
+        let mut own = Self::new(sig, block);
+        for (parameter, argument) in callee.definition.parameters.iter().zip(arguments) {
+            let Value::Outer(argument) = argument.clone().dereferenced() else { continue };
+            let renamed = Vec::from_iter(own.ranks.iter().filter_map(|(name, &rank)| {
+                let rest = name.strip_prefix(&parameter.name.to_string())?;
+                (rest.is_empty() || rest.starts_with('.')).then(|| (format!("{}{rest}", argument.name), rank))
+            }));
+            let known = self.ranks.iter().filter(|(name, _)| name.starts_with(&argument.name));
+            own.ranks.extend(renamed.into_iter().chain(known.map(|(name, &rank)| (name.clone(), rank))));
+            own.assigned.extend(self.assigned.iter().filter(|name| name.starts_with(&argument.name)).cloned());
+        }
+        let generics = sig.generics.type_params().map(|parameter| parameter.ident.to_string()).zip(types).collect();
+        let (library, callers) = (self.library.clone(), [&self.callers[..], &[callee.id]].concat());
+        // A callee's hints about its parameters' types are of no use under the caller's names.
+        own.elements.retain(|_, _| home.is_none());
+        self.callees.alloc(Self {
+            library,
+            callers,
+            generics,
+            home,
+            unit: callee.unit.id,
+            fast_math: self.fast_math,
+            ..own
+        })
+    }
+
+    /// See [`Library::resolve`].
+    pub(super) fn resolve(&self, key: &str) -> Option<Option<&Unit>> {
+        self.library.resolve(self.unit, key).filter(|_| !self.variables.iter().any(|name| name == key))
+    }
+
+    pub fn is_program(&self, call: &syn::ExprCall) -> bool {
+        matches!(bare(&call.func), syn::Expr::Path(own) if self.resolve(&compose::path_key(&own.path)).flatten().is_some())
+    }
+
+    /// The place as the code around the region reaches it, given how this code names it.
+    pub(super) fn at_home(&self, place: Place) -> Place {
+        if let Some(program) = self.home { place.in_scope_of(program) } else { place }
+    }
+
+    pub(super) fn generic(&self, name: &str) -> Option<Ty> {
+        self.generics.iter().find(|(own, _)| own == name).map(|&(_, ty)| ty)
     }
 
     /// Notes a statement that stays outside any region, or has become part of one.
@@ -110,7 +185,7 @@ fn is_std_macro(call: &syn::Macro) -> bool {
     names.iter().any(|name| call.path.is_ident(name))
 }
 
-pub(super) fn words(tokens: TokenStream) -> Vec<String> {
+pub fn words(tokens: TokenStream) -> Vec<String> {
     let of_token = |token| match token {
         TokenTree::Ident(name) => vec![name.to_string()],
         TokenTree::Group(group) => words(group.stream()),

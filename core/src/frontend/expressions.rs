@@ -77,10 +77,14 @@ impl<'a> Lifter<'a> {
     }
 
     fn path(&mut self, path: &'a syn::ExprPath) -> Lift<Value<'a>> {
-        let Some(name) = path.path.get_ident() else { return Ok(Value::Outer(Place::of_path(path))) };
+        let Some(name) = path.path.get_ident() else {
+            return Ok(Value::Outer(self.context.at_home(Place::of_path(path))));
+        };
         Ok(match self.names.find(name)? {
             Some(variable) => self.read(variable),
-            None => self.outer_closure(name).unwrap_or_else(|| Value::Outer(Place::of_path(path))),
+            None => {
+                self.outer_closure(name).unwrap_or_else(|| Value::Outer(self.context.at_home(Place::of_path(path))))
+            }
         })
     }
 

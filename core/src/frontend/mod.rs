@@ -10,6 +10,7 @@ mod closures;
 mod context;
 mod expressions;
 mod folds;
+mod homes;
 mod iteration;
 mod links;
 mod loops;
@@ -27,11 +28,13 @@ mod swaps;
 mod value;
 mod views;
 
-pub use context::Context;
+pub use arrays::rank_of_type;
+pub use context::{Context, words};
+pub use homes::{Survey, survey};
 pub use links::{Constructor, Links, OuterArray, Output, Source, Target};
 pub use mentions::Mentions;
 pub use operators::is_assignment;
-pub use place::Place;
+pub use place::{Place, bare, hygiene};
 
 use crate::ir::{Mismatch, Region, Step};
 use crate::refusal::Refusal;

@@ -1,7 +1,11 @@
 //! Variables, constants and their fields, as the code around a region names them.
 
+use std::rc::Rc;
+
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
+
+use crate::compose::Access;
 
 #[derive(Clone)]
 pub struct Place {
@@ -13,6 +17,18 @@ pub struct Place {
     pub span: Span,
     /// A pattern may have bound a reference to it, so that the user's `*` is not part of the place.
     matched: bool,
+    pub away: Option<Rc<Away>>,
+}
+
+/// The way to a place that an inlined callee names. Its fields may be private, and its constants out of scope.
+#[derive(Clone)]
+pub struct Away {
+    /// The id of the callee.
+    pub program: u64,
+    /// What the caller passed, and the parameter that took it. `None` for a constant of the callee's.
+    pub argument: Option<(Place, String)>,
+    /// Whether the callee writes the array, so that its home can lend that mutably.
+    writes: bool,
 }
 
 /// Stable Rust shows a span's syntax context only in its debug form, as `#12 bytes(..)`.
@@ -36,7 +52,49 @@ impl Place {
         let tokens = path.to_token_stream();
         let last = &path.path.segments.last().expect("a path has a segment").ident;
         let name = path.path.get_ident().map_or_else(|| tokens.to_string().replace(' ', ""), Ident::to_string);
-        Self { tokens, name, hygiene: hygiene(last), span: last.span(), matched: false }
+        Self { tokens, name, hygiene: hygiene(last), span: last.span(), matched: false, away: None }
+    }
+
+    /// A value that the user's code does not spell as such.
+    pub fn named(name: String, tokens: TokenStream, span: Span) -> Self {
+        Self { tokens, name, hygiene: String::new(), span, matched: false, away: None }
+    }
+
+    /// As a constant in the scope of the callee `program`.
+    pub fn in_scope_of(self, program: u64) -> Self {
+        Self {
+            hygiene: program.to_string(),
+            away: Some(Away { program, argument: None, writes: false }.into()),
+            ..self
+        }
+    }
+
+    /// As an argument of the callee `program`. If it comes from a callee further out, that one's home stays in charge.
+    pub fn lent(self, program: u64, parameter: Option<&Ident>) -> Self {
+        let argument = Some((self.clone(), parameter.map(Ident::to_string).unwrap_or_default()));
+        Self { away: self.away.clone().or_else(|| Some(Away { program, argument, writes: false }.into())), ..self }
+    }
+
+    /// Undoes [`Self::lent`], if this is still the argument itself.
+    pub fn given_back(self, program: u64) -> Self {
+        let is_argument = self.route(Access::Source).is_none();
+        Self { away: self.away.clone().filter(|away| !is_argument || away.program != program), ..self }
+    }
+
+    /// The same array by way of the callee `program`, which has written it, if it is a field of that one's `argument`.
+    pub fn written_through(self, argument: &Self, program: u64) -> Option<Self> {
+        let is_field = self.name.strip_prefix(&argument.name).is_some_and(|rest| rest.starts_with('.'));
+        let way = argument.away.as_deref().filter(|way| way.program == program && is_field)?;
+        let is_needed = self.away.as_ref().is_some_and(|own| !own.writes) && self.hygiene == argument.hygiene;
+        is_needed.then(|| Self { away: Some(Away { writes: true, ..way.clone() }.into()), ..self })
+    }
+
+    /// The home that reads the place, and its name there. `None` if the caller's own code names it.
+    pub fn route(&self, access: Access) -> Option<(&Away, String)> {
+        let away = self.away.as_deref().filter(|away| access != Access::Sink || away.writes)?;
+        let Some((argument, parameter)) = &away.argument else { return Some((away, self.name.clone())) };
+        let rest = self.name.strip_prefix(&argument.name).filter(|rest| rest.contains('.'))?;
+        Some((away, format!("{parameter}{rest}")))
     }
 
     /// The place that `expr` spells, whatever its variable turns out to be.

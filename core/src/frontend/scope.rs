@@ -210,6 +210,9 @@ impl<'a> Lifter<'a> {
     pub(super) fn named_type(&mut self, ty: &syn::Type) -> Ty {
         let text = |ty: &syn::Type| quote::ToTokens::to_token_stream(ty).to_string();
         let name = text(ty);
+        if let Some(class) = self.type_in_callee(ty, &name) {
+            return class;
+        }
         self.links.types.iter().find(|(own, _)| text(own) == name).map(|&(_, class)| class).unwrap_or_else(|| {
             let class = self.region.exprs.types.fresh(Kind::primitive(&name).unwrap_or(Kind::Scalar));
             self.links.types.push((ty.clone(), class));

@@ -46,6 +46,7 @@ impl Lifter<'_> {
             statements.resize(self.region.body.len(), statement);
         }
         self.tidy();
+        self.region.fast_math = self.context.fast_math;
         Ok(Lifted { region: self.region, links: self.links, statements })
     }
 

@@ -1,11 +1,13 @@
 //! Walks the code that runs as written, and replaces each run of statements that foehn understands by a region.
 
 mod borrows;
+mod groups;
 mod named;
 mod nesting;
 mod regions;
 mod warnings;
 
+pub use groups::ShowGroups;
 pub use nesting::check_nesting;
 use regions::Part;
 use syn::visit::Visit;
@@ -15,8 +17,11 @@ use crate::emit;
 use crate::frontend::{Context, Mentions};
 use crate::refusal::Refusal;
 
-pub fn compile(signature: &syn::Signature, body: &mut syn::Block, strict: bool) {
-    let mut host = Host::new(signature, body, strict);
+pub fn compile(context: Context, signature: &syn::Signature, body: &mut syn::Block, strict: bool) {
+    let mut host = Host::new(context, body, strict);
+    if warnings::is_function_of_indices(signature, body) {
+        (host.in_serial_loop, host.quiet) = (true, true);
+    }
     host.visit_block_mut(body);
 }
 
@@ -33,12 +38,11 @@ pub struct Host {
 }
 
 impl Host {
-    pub fn new(signature: &syn::Signature, body: &syn::Block, strict: bool) -> Self {
-        let (context, named) = (Context::new(signature, body), named::NameArrays::new(body));
+    pub fn new(context: Context, body: &syn::Block, strict: bool) -> Self {
         Self {
             context,
             borrows: borrows::Borrows::new(body),
-            named,
+            named: named::NameArrays::new(body),
             strict,
             in_serial_loop: false,
             quiet: false,

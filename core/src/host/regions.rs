@@ -89,6 +89,13 @@ impl Divider {
         self.refused.extend((worthwhile..end).map(|number| (number, None)));
         let Some(first_loop) = first_loop.filter(|_| worthwhile == range.end) else { return Err(worthwhile) };
 
+        // A callee has kernels of its own, and here it would be fused with nothing.
+        if matches!(&statements[range.clone()], [syn::Stmt::Expr(syn::Expr::Call(call), _)] if host.context.is_program(call))
+        {
+            self.refused.insert(range.start, None);
+            return Err(range.end);
+        }
+
         let is_live = |name: &str| self.last_mentions.get(name).is_some_and(|&last| last >= range.end);
         let blamed = match lifter.finish(is_live) {
             Err(blamed) => blamed,

@@ -1,11 +1,11 @@
 //! Says so when work on arrays stays serial.
 
 use proc_macro2::Span;
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 
-use crate::frontend::Mentions;
+use crate::frontend::{Mentions, rank_of_type, words};
 use crate::refusal::Refusal;
 
 /// Methods that go over a whole array.
@@ -64,6 +64,25 @@ impl ArrayWork {
         let is_meant = label.as_ref().is_some_and(|label| label.name.ident == "serial");
         Self { span: is_over_space.then(|| head(statement)), is_loop_over_space: is_over_space, is_meant }
     }
+}
+
+/// Whether a function gives the value at a point, as in `fn mean(a, j, i) -> f64`. Its loop is then the inner loop of its
+/// callers, which get any warning.
+pub fn is_function_of_indices(signature: &syn::Signature, body: &syn::Block) -> bool {
+    let inputs = words(signature.inputs.to_token_stream());
+    let loops = Mentions::of(|mentions| mentions.visit_block(body)).loops;
+    let is_nest = |own: &&syn::ExprForLoop| !Mentions::of(|mentions| mentions.visit_block(&own.body)).loops.is_empty();
+    let indices = signature.inputs.iter().filter_map(|input| match input {
+        syn::FnArg::Typed(own) if own.ty.to_token_stream().to_string() == "usize" => {
+            Some(Mentions::in_pattern(&own.pat).bound)
+        }
+        _ => None,
+    });
+    matches!(signature.output, syn::ReturnType::Type(..))
+        && !inputs.iter().any(|word| word == "mut")
+        && !words(signature.output.to_token_stream()).iter().any(|word| rank_of_type(word).is_some())
+        && !loops.iter().any(is_nest)
+        && indexes_by(body, indices.flatten().collect())
 }
 
 /// Whether one of `names`, or a variable made from them, is in a subscript or a closure's arguments.

@@ -1,0 +1,151 @@
+//! How a program sees the programs that it calls, in any module or crate.
+//!
+//! A macro cannot resolve a name, but rustc can be made to. Each program also exports a macro of its own name, which
+//! answers with its source (`export`, `library`). A caller imports the names that it calls (`probes`) as macros, one
+//! after the other (`chain`), and is compiled when the last has answered. Whatever only the callee's scope can name, such
+//! as a private field, is read through a hidden struct in the callee's body (`home`).
+
+mod chain;
+mod export;
+mod home;
+mod library;
+mod probes;
+
+use std::rc::Rc;
+
+use chain::{Chain, Goal};
+pub use home::{Access, home_of};
+use library::Function;
+pub use library::{Callee, Definition, Library, Parameter, Unit};
+use probes::Probe;
+pub use probes::{path_key, receivers};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::parse::{ParseStream, Parser};
+use syn::visit_mut::VisitMut;
+
+use crate::frontend::{Context, words};
+use crate::host;
+use crate::options::Options;
+
+pub fn expand(options: TokenStream, item: TokenStream, id: u64) -> syn::Result<TokenStream> {
+    match syn::parse2(item.clone()) {
+        Ok(mut block) => {
+            host::ShowGroups.visit_item_impl_mut(&mut block);
+            expand_impl(options, block, id)
+        }
+        Err(_) => {
+            let mut function = syn::parse2(item).map_err(|error| {
+                let message = format!("`#[program]` goes on a function with a body, or on an `impl` block ({error})");
+                syn::Error::new(error.span(), message)
+            })?;
+            host::ShowGroups.visit_impl_item_fn_mut(&mut function);
+            expand_function(options, function, id)
+        }
+    }
+}
+
+fn expand_function(option_tokens: TokenStream, mut function: syn::ImplItemFn, id: u64) -> syn::Result<TokenStream> {
+    let options = Options::parse(option_tokens.clone())?;
+    if let Some(constness) = function.sig.constness {
+        return Err(syn::Error::new_spanned(constness, "a program runs on threads, so it cannot be `const`"));
+    }
+    let name = function.sig.ident.clone();
+    // Nothing but a function may stand in an `impl` block, and these are the only signs of being in one.
+    let is_method = function.sig.receiver().is_some() || words(function.to_token_stream()).contains(&"Self".into());
+    let probes = probes::of(&function, &options, (!is_method).then_some(&[]));
+    let mut unit = Unit::new(id);
+    let mut answer = None;
+    if !is_method && !options.opaque.contains(&name) && !probes::is_macro(&name.to_string()) {
+        unit.functions.push(export::function(&function, None, &options));
+        unit.height = export::weight(&function);
+        let needed = if unit.functions[0].source.is_ok() { probes.clone() } else { Vec::new() };
+        answer = Some(chain::answer(&function.vis, &name, &unit, needed));
+    }
+    compile(&mut function, option_tokens, unit, probes)?;
+    Ok(quote!(#function #answer))
+}
+
+fn expand_impl(option_tokens: TokenStream, mut block: syn::ItemImpl, id: u64) -> syn::Result<TokenStream> {
+    let options = Options::parse(option_tokens.clone())?;
+    let generics = Vec::from_iter(block.generics.type_params().map(|parameter| parameter.ident.clone()));
+    let own_type = probes::type_path(&block.self_ty, &generics).filter(|path| !probes::is_opaque(path, &options));
+    let mut methods = Vec::new();
+    for item in &mut block.items {
+        if let syn::ImplItem::Fn(method) = item {
+            let tokens = with_own_options(&option_tokens, &mut method.attrs);
+            methods.push((Options::parse(tokens.clone())?, tokens, method));
+        }
+    }
+
+    let mut unit = Unit::new(id);
+    let name = own_type.as_ref().and_then(syn::Path::get_ident).filter(|_| block.trait_.is_none());
+    if let Some(name) = name {
+        unit.functions.extend(methods.iter().map(|(options, _, method)| export::function(method, Some(name), options)));
+        unit.links.extend(["Self".to_string(), name.to_string()].map(|key| (key, Some(id))));
+    }
+    // A method may inline the others, so each needs what they call.
+    let mut all_probes = Vec::<Probe>::new();
+    for (options, _, method) in methods.iter().filter(|(.., method)| !probes::is_conditional(&method.attrs)) {
+        all_probes.extend(probes::of(method, options, Some(&generics)));
+    }
+    all_probes.extend(own_type.clone().map(|path| Probe { key: "Self".into(), path }));
+    all_probes.retain(|probe| !unit.links.iter().any(|(key, _)| *key == probe.key));
+    let all_probes = probes::distinct(all_probes);
+
+    for (_, tokens, method) in methods {
+        let probes = if probes::has_calls(&method.block) { all_probes.clone() } else { Vec::new() };
+        compile(method, tokens, unit.clone(), probes)?;
+    }
+    let answer = name.map(|name| chain::answer_of_type(name, unit));
+    Ok(quote!(#block #answer))
+}
+
+/// Takes a `#[program]` off a method, and adds its options to those of its `impl` block.
+fn with_own_options(shared: &TokenStream, attributes: &mut Vec<syn::Attribute>) -> TokenStream {
+    let is_program =
+        |attribute: &mut syn::Attribute| attribute.path().segments.last().is_some_and(|last| last.ident == "program");
+    let own =
+        attributes.extract_if(.., is_program).filter_map(|own| Some(own.meta.require_list().ok()?.tokens.clone()));
+    let lists = own.chain([shared.clone()]).filter(|list| !list.is_empty());
+    let ended = |list: TokenStream| if list.to_string().ends_with(',') { list } else { quote!(#list,) };
+    lists.map(ended).collect()
+}
+
+/// Replaces the function's body by its compiled form, or by the chain that will end in that.
+fn compile(function: &mut syn::ImplItemFn, options: TokenStream, unit: Unit, probes: Vec<Probe>) -> syn::Result<()> {
+    let syn::ImplItemFn { sig, block, .. } = function;
+    let statements = if probes.is_empty() {
+        compiled(&Options::parse(options)?, sig, block.clone(), Library::new(vec![unit]))
+    } else {
+        Chain::new(Goal::Body, quote!((#options) #sig #block), unit, probes).start()
+    };
+    block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(statements), None)];
+    Ok(())
+}
+
+pub fn resume(state: TokenStream) -> syn::Result<TokenStream> {
+    let chain: Chain = syn::parse2(state)?;
+    chain.resume(|function, library| {
+        let parser = |input: ParseStream| {
+            let options;
+            syn::parenthesized!(options in input);
+            Ok(compiled(&Options::parse(options.parse()?)?, &input.parse()?, input.parse()?, library))
+        };
+        parser.parse2(function)
+    })
+}
+
+/// The statements of the function's new body.
+fn compiled(options: &Options, signature: &syn::Signature, mut body: syn::Block, library: Library) -> TokenStream {
+    let library = Rc::new(library);
+    let own = library.own().functions.iter().find(|Function { name, .. }| signature.ident == name);
+    let home = own.and_then(|own| library.own().callee(own).ok()).map(|own| home::home(&own, &library));
+    if signature.constness.is_none() {
+        let context = Context::of_program(signature, &body, library.clone(), options.fast_math);
+        host::compile(context, signature, &mut body, options.strict);
+    }
+    let statements = body.stmts;
+    // The inner block keeps the body's own items from hiding what the home names.
+    if home.is_some() { quote!(#home { #(#statements)* }) } else { quote!(#(#statements)*) }
+}

@@ -1,0 +1,187 @@
+//! The leaves of an inlined callee that only its home can read.
+//!
+//! The callee finds them by lifting its own body, and gives its home a method for each. A caller repeats that survey, and
+//! inlines the callee only if it needs no others.
+
+use std::rc::Rc;
+
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::quote;
+use rustc_hash::FxHashSet;
+
+use super::value::Value;
+use super::{Context, Lift, Lifter, Place};
+use crate::compose::{Access, Callee, Library, home_of};
+use crate::ir::{ArrayId, Id, Kind, MapId};
+use crate::refusal::Refusal;
+
+pub struct Survey {
+    pub leaves: Vec<(Place, Access)>,
+    /// The addresses of the expressions that create arrays. `None` if the body was not understood to its end.
+    pub constructors: Option<Vec<*const syn::Expr>>,
+}
+
+pub fn survey(callee: &Callee, library: &Rc<Library>) -> Survey {
+    let (definition, outside) = (callee.definition, Context::of_library(library.clone(), callee.function.fast_math));
+    let mut lifter = Lifter::new(&outside);
+    let types = definition.syntax.sig.generics.type_params().map(|_| lifter.region.exprs.types.fresh(Kind::Float));
+    let context = outside.enter(*callee, None, types.collect(), &[]);
+    // A home takes every argument by reference.
+    let value = |parameter: &crate::compose::Parameter| {
+        let (name, is_by_value) = (&parameter.name, !matches!(parameter.ty, syn::Type::Reference(_)));
+        let place = Place::named(name.to_string(), quote!(#name), name.span());
+        Value::Outer(if is_by_value { place.deref() } else { place })
+    };
+    let [constants, arguments] =
+        [&definition.constants, &definition.parameters].map(|own| own.iter().map(value).collect());
+    let start = lifter.mark();
+    let result = lifter.run_body(context, *callee, constants, arguments);
+
+    let written = lifter.written_since(&start);
+    let mut leaves = Vec::from_iter(lifter.links.inputs.iter().map(|(_, (place, _))| (place.clone(), Access::Scalar)));
+    for array in &lifter.links.arrays {
+        leaves.push((array.place.clone(), Access::Source));
+        leaves.extend(written.contains(&array.id).then(|| (array.place.clone(), Access::Sink)));
+    }
+    if let Ok(Value::Outer(place)) = result.clone().map(Value::dereferenced) {
+        leaves.extend([Access::Scalar, Access::Source].map(|access| (place.clone(), access)));
+    }
+    let mut seen = FxHashSet::default();
+    leaves.retain(|(place, access)| can_offer(callee, place, *access) && seen.insert((place.name.clone(), *access)));
+    let constructors = result.ok().map(|_| lifter.links.constructors.iter().map(|own| own.address).collect());
+    Survey { leaves, constructors }
+}
+
+fn can_offer(callee: &Callee, place: &Place, access: Access) -> bool {
+    let definition = callee.definition;
+    let is_own = !place.away.as_ref().is_some_and(|away| away.argument.is_none());
+    let parameter = definition.parameters.iter().find(|parameter| parameter.name == place.root());
+    let tokens = crate::emit::leaf(place, access);
+    let names = variables(tokens.clone());
+    let needs_others = definition.parameters.iter().any(|own| own.name != place.root() && names.contains(&own.name));
+    let is_possible = match parameter {
+        Some(parameter) => parameter.name != place.name && !definition.mentions_generics(&parameter.ty),
+        // A field of a constant may be part of a temporary, which would not outlive the home's method.
+        None => access == Access::Scalar || access == Access::Source && !place.name.contains('.'),
+    };
+    is_own && is_possible && !needs_others && !definition.mentions_generics(tokens)
+}
+
+/// The names that are not those of fields or methods.
+fn variables(tokens: TokenStream) -> Vec<Ident> {
+    let (mut names, mut is_member) = (Vec::new(), false);
+    for token in tokens {
+        match &token {
+            TokenTree::Group(group) => names.extend(variables(group.stream())),
+            TokenTree::Ident(name) if !is_member => names.push(name.clone()),
+            _ => {}
+        }
+        is_member = matches!(token, TokenTree::Punct(punct) if matches!(punct.as_char(), '.' | ':'));
+    }
+    names
+}
+
+/// How much of each kind a region had when a call began.
+pub struct Mark {
+    inputs: usize,
+    constructors: usize,
+    maps: usize,
+    /// Those of the unfinished block.
+    checks: usize,
+}
+
+impl<'a> Lifter<'a> {
+    pub(super) fn mark(&self) -> Mark {
+        let (inputs, constructors) = (self.links.inputs.len(), self.links.constructors.len());
+        Mark { inputs, constructors, maps: self.region.maps.len(), checks: self.block.body.checks.len() }
+    }
+
+    fn written_since(&self, start: &Mark) -> FxHashSet<ArrayId> {
+        let maps = (start.maps..self.region.maps.len()).map(|map| &self.region.maps[MapId::new(map)]);
+        maps.chain([&self.block.body]).flat_map(|map| &map.stores).map(|store| store.array).collect()
+    }
+
+    /// Settles what the inlined callee has added to the region since `start`.
+    pub(super) fn link_to_home(
+        &mut self,
+        callee: Callee<'a>,
+        start: &Mark,
+        arguments: &[Value<'a>],
+        name: &str,
+        span: Span,
+    ) -> Lift<()> {
+        // Text has no lines, so a panic names that of the call.
+        let mut earlier = start.checks;
+        for map in (start.maps..=self.region.maps.len()).map(MapId::new) {
+            let map =
+                if map.number() < self.region.maps.len() { &mut self.region.maps[map] } else { &mut self.block.body };
+            map.checks.iter_mut().skip(std::mem::take(&mut earlier)).for_each(|check| check.span = span);
+        }
+        // The caller's code has no such constructor to take a type from.
+        let created = self.links.constructors.split_off(start.constructors);
+        self.names.shared_types.extend(created.iter().map(|own| (self.region.arrays[own.array].ty, self.statement)));
+        if !created.is_empty() {
+            let home = home_of(callee.id);
+            let are_known = Place::named(format!("(arrays of {name})"), quote!(#home.creates_known_arrays()), span);
+            self.require_true(self.context.at_home(are_known))?;
+        }
+
+        let written = self.written_since(start);
+        let inputs = self.links.inputs.iter().skip(start.inputs).map(|(_, (place, _))| (place.clone(), Access::Scalar));
+        let mut needed = Vec::from_iter(inputs);
+        for array in &mut self.links.arrays {
+            let writer = arguments.iter().filter(|_| written.contains(&array.id)).find_map(|argument| {
+                let Value::Outer(argument) = argument.clone().dereferenced() else { return None };
+                array.place.clone().written_through(&argument, callee.id)
+            });
+            needed.push((array.place.clone(), Access::Source));
+            if let Some(place) = writer {
+                needed.push((place.clone(), Access::Sink));
+                array.place = place;
+            }
+        }
+        for (place, access) in needed {
+            if let Some((away, key)) = place.route(access).filter(|(away, _)| away.program == callee.id)
+                && !self.offered(callee).contains(&(key, access))
+            {
+                let what = if away.argument.is_some() { "a field of a generic or local struct" } else { "a constant" };
+                let reason =
+                    format!("it calls `{name}`, which reads {what} that its callers cannot (`{}`)", place.name);
+                return Err(Refusal::new(span, reason, "pass that as an argument of its own"));
+            }
+        }
+        Ok(())
+    }
+
+    fn offered(&self, callee: Callee) -> Rc<FxHashSet<(String, Access)>> {
+        let known = &callee.definition.offered;
+        if known.borrow().is_none() {
+            known.replace(Some(Rc::default()));
+            let leaves = survey(&callee, &self.context.library).leaves;
+            known.replace(Some(Rc::new(leaves.into_iter().map(|(place, access)| (place.name, access)).collect())));
+        }
+        known.borrow().clone().unwrap_or_default()
+    }
+}
+
+impl Value<'_> {
+    /// As the callee `program` sees it, in a `parameter` or in a part of one.
+    pub(super) fn lent(self, program: u64, parameter: Option<&Ident>) -> Self {
+        match self {
+            Self::Outer(place) => Self::Outer(place.lent(program, parameter)),
+            Self::Reference(inner) => Self::Reference(inner.lent(program, parameter).into()),
+            Self::Tuple(parts) => Self::Tuple(parts.into_iter().map(|part| part.lent(program, None)).collect()),
+            other => other,
+        }
+    }
+
+    /// As the caller sees it, once `program` has returned it.
+    pub(super) fn given_back(self, program: u64) -> Self {
+        match self {
+            Self::Outer(place) => Self::Outer(place.given_back(program)),
+            Self::Reference(inner) => Self::Reference(inner.given_back(program).into()),
+            Self::Tuple(parts) => Self::Tuple(parts.into_iter().map(|part| part.given_back(program)).collect()),
+            other => other,
+        }
+    }
+}
