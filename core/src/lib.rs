@@ -18,11 +18,18 @@ mod simplify;
 use proc_macro2::TokenStream;
 use quote::quote;
 
+/// What the tokens of an item do not say about it.
+#[derive(Clone, Copy)]
+pub struct Site {
+    /// It differs from that of every other program in the build, in any crate.
+    pub id: u64,
+    /// The item looks to be in an `impl` block or a trait.
+    pub seems_associated: bool,
+}
+
 /// Expands `#[program(options)] item`. On an error the item is emitted too, so that its callers still compile.
-///
-/// `id` must differ from that of every other program in the build, in any crate.
-pub fn expand(options: TokenStream, item: TokenStream, id: u64) -> TokenStream {
-    let expansion = host::check_nesting(&item).and_then(|()| compose::expand(options, item.clone(), id));
+pub fn expand(options: TokenStream, item: TokenStream, site: Site) -> TokenStream {
+    let expansion = host::check_nesting(&item).and_then(|()| compose::expand(options, item.clone(), site));
     expansion.unwrap_or_else(|error| {
         let error = error.into_compile_error();
         quote!(#error #item)

@@ -20,8 +20,8 @@ use proc_macro::{Span, TokenStream};
 /// | `opaque(f, ..)` | Calls to `f` stay calls. With the program's own name, calls to the program do. |
 #[proc_macro_attribute]
 pub fn program(options: TokenStream, item: TokenStream) -> TokenStream {
-    let id = unique_id(&item);
-    foehn_core::expand(options.into(), item.into(), id).into()
+    let site = foehn_core::Site { id: unique_id(&item), seems_associated: seems_associated() };
+    foehn_core::expand(options.into(), item.into(), site).into()
 }
 
 /// The later steps of `#[program]`.
@@ -42,4 +42,21 @@ fn unique_id(item: &TokenStream) -> u64 {
         hasher.write_u8(0);
     }
     hasher.finish()
+}
+
+/// Nothing tells a macro what it stands in, and a function without `self` looks the same everywhere. So this goes by the
+/// indentation of the lines above. A wrong yes only keeps the function from being inlined.
+fn seems_associated() -> bool {
+    let site = Span::call_site();
+    let path = site.local_file().filter(|_| site.column() > 1);
+    let Some(text) = path.and_then(|path| std::fs::read_to_string(path).ok()) else { return false };
+    let above = Vec::from_iter(text.lines().take(site.line().saturating_sub(1)));
+    let is_header = |line: &&&str| {
+        let rest = line.trim_start();
+        line.len() - rest.len() + 1 < site.column()
+            && rest.starts_with(char::is_alphabetic)
+            && !rest.starts_with("where")
+    };
+    let words = above.iter().rfind(is_header).into_iter().flat_map(|line| line.split([' ', '<']));
+    words.take_while(|&word| word != "fn").any(|word| word == "impl" || word == "trait")
 }

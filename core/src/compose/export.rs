@@ -49,6 +49,7 @@ fn check(function: &syn::ImplItemFn, options: &Options) -> Result<(), &'static s
         (!is_plain || has_own_features, "it is `async`, `unsafe` or `extern`, or has target features"),
         (is_conditional(attrs) || has_inner_cfg(function), "it has a `#[cfg]`"),
         (!has_simple_generics(sig), "it is generic over more than `foehn::Real` and `usize` constants"),
+        (words(sig.output.to_token_stream()).iter().any(|word| word == "mut"), "it returns a `&mut`"),
         (!block.stmts.iter().all(is_hoistable), "it declares an item other than a constant"),
         (has_twins(function.to_token_stream(), &mentions.bound), "a macro gives two of its variables one name"),
     ];
@@ -63,7 +64,7 @@ fn has_inner_cfg(function: &syn::ImplItemFn) -> bool {
     mentions.has_cfg
 }
 
-/// Whether `f64` and `1` are valid arguments, and no trait of the user's can give an operation another meaning.
+/// Whether `f64` and `1` are valid arguments.
 fn has_simple_generics(signature: &syn::Signature) -> bool {
     let generics = &signature.generics;
     let is_constant = |parameter: &syn::ConstParam| parameter.ty.to_token_stream().to_string() == "usize";
@@ -112,16 +113,12 @@ fn source(function: &syn::ImplItemFn, own_type: Option<&Ident>) -> Result<String
         };
         signature.inputs[0] = syn::parse_quote!(#pattern: #ty);
     }
-    let parameters = std::mem::take(&mut signature.generics).params.into_iter().filter_map(|own| match own {
-        syn::GenericParam::Type(syn::TypeParam { ident, .. }) => Some(quote!(#ident)),
-        syn::GenericParam::Const(syn::ConstParam { ident, .. }) => Some(quote!(const #ident: usize)),
-        syn::GenericParam::Lifetime(_) => None,
-    });
+    let generics = std::mem::take(&mut signature.generics);
     ElideLifetimes.visit_signature_mut(&mut signature);
     ElideLifetimes.visit_block_mut(&mut body);
     without_returns(&mut body.stmts);
-    let syn::Signature { ident, inputs, output, .. } = signature;
-    let source = without_self(quote!(fn #ident<#(#parameters),*>(#inputs) #output #body), own_type).to_string();
+    let (syn::Signature { ident, inputs, output, .. }, clause) = (signature, &generics.where_clause);
+    let source = without_self(quote!(fn #ident #generics(#inputs) #output #clause #body), own_type).to_string();
     if source.len() > LONGEST_SOURCE { Err("it is very long") } else { Ok(source) }
 }
 

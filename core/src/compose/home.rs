@@ -46,18 +46,15 @@ pub fn home(callee: &Callee, library: &Rc<Library>) -> TokenStream {
         let (method, ty) = (format_ident!("type_of_{}", parameter.name), parameter.referent());
         quote!(pub fn #method(self, value: &#ty) -> &'static str { ::core::any::type_name_of_val(value) })
     });
-    let generics = definition.syntax.sig.generics.params.iter().map(|parameter| match parameter {
-        syn::GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(type #ident = f64;),
-        constant => quote!(#constant = 1;),
-    });
+    let (generics, clause) = (&definition.syntax.sig.generics, &definition.syntax.sig.generics.where_clause);
+    let reals = generics.type_params().map(|parameter| &parameter.ident);
     let own_type = callee.unit.type_name().map(|name| quote!(#name::));
     let (name, instance, items) = (&definition.syntax.sig.ident, definition.any_instance(), &definition.items);
-    let creates_known_arrays = constructors.map_or(quote!(false), |own| are_known_arrays(definition, &own));
+    let has_known_arrays = constructors.map_or(quote!(false), |own| are_known_arrays(definition, &own));
     quote! {
         #[allow(unused, deprecated, private_interfaces, non_local_definitions, non_snake_case)]
         const _: () = {
             use ::foehn::__private::{Fallback as _, Foreign as _, Reborrow as _};
-            #(#generics)*
             #(#items)*
             pub struct __FoehnHome;
             impl ::foehn::__private::Program<__FoehnHome> for ::foehn::__private::Id<#id> {
@@ -69,7 +66,12 @@ pub fn home(callee: &Callee, library: &Rc<Library>) -> TokenStream {
                     ::foehn::__private::identity(&#own_type #name #instance)
                 }
                 #[inline]
-                pub fn creates_known_arrays(self) -> bool { #creates_known_arrays }
+                pub fn has_known_types(self) -> bool {
+                    fn has_known_types #generics() -> bool #clause {
+                        #(::foehn::__private::Leaf(::core::marker::PhantomData::<#reals>).is_real() &&)* { #has_known_arrays }
+                    }
+                    has_known_types #instance()
+                }
                 #(#[inline] #leaves)*
                 #(#[inline] #type_names)*
             }

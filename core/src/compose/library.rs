@@ -177,9 +177,11 @@ impl Definition {
 
     /// Arguments for the generics. A function has a type, and so an identity, only once it has those.
     pub fn any_instance(&self) -> TokenStream {
-        let argument =
-            |parameter| if matches!(parameter, &syn::GenericParam::Type(_)) { quote!(f64) } else { quote!(1) };
-        let arguments = self.syntax.sig.generics.params.iter().map(argument);
+        let arguments = self.syntax.sig.generics.params.iter().filter_map(|parameter| match parameter {
+            syn::GenericParam::Type(_) => Some(quote!(f64)),
+            syn::GenericParam::Const(_) => Some(quote!(1)),
+            syn::GenericParam::Lifetime(_) => None,
+        });
         quote!(::<#(#arguments),*>)
     }
 }

@@ -25,14 +25,14 @@ use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
 
 use crate::frontend::{Context, words};
-use crate::host;
 use crate::options::Options;
+use crate::{Site, host};
 
-pub fn expand(options: TokenStream, item: TokenStream, id: u64) -> syn::Result<TokenStream> {
+pub fn expand(options: TokenStream, item: TokenStream, site: Site) -> syn::Result<TokenStream> {
     match syn::parse2(item.clone()) {
         Ok(mut block) => {
             host::ShowGroups.visit_item_impl_mut(&mut block);
-            expand_impl(options, block, id)
+            expand_impl(options, block, site.id)
         }
         Err(_) => {
             let mut function = syn::parse2(item).map_err(|error| {
@@ -40,21 +40,23 @@ pub fn expand(options: TokenStream, item: TokenStream, id: u64) -> syn::Result<T
                 syn::Error::new(error.span(), message)
             })?;
             host::ShowGroups.visit_impl_item_fn_mut(&mut function);
-            expand_function(options, function, id)
+            expand_function(options, function, site)
         }
     }
 }
 
-fn expand_function(option_tokens: TokenStream, mut function: syn::ImplItemFn, id: u64) -> syn::Result<TokenStream> {
+fn expand_function(option_tokens: TokenStream, mut function: syn::ImplItemFn, site: Site) -> syn::Result<TokenStream> {
     let options = Options::parse(option_tokens.clone())?;
     if let Some(constness) = function.sig.constness {
         return Err(syn::Error::new_spanned(constness, "a program runs on threads, so it cannot be `const`"));
     }
     let name = function.sig.ident.clone();
-    // Nothing but a function may stand in an `impl` block, and these are the only signs of being in one.
-    let is_method = function.sig.receiver().is_some() || words(function.to_token_stream()).contains(&"Self".into());
+    // Nothing but a function may stand in an `impl` block, so nothing is exported from there.
+    let is_method = site.seems_associated
+        || function.sig.receiver().is_some()
+        || words(function.to_token_stream()).contains(&"Self".into());
     let probes = probes::of(&function, &options, (!is_method).then_some(&[]));
-    let mut unit = Unit::new(id);
+    let mut unit = Unit::new(site.id);
     let mut answer = None;
     if !is_method && !options.opaque.contains(&name) && !probes::is_macro(&name.to_string()) {
         unit.functions.push(export::function(&function, None, &options));
@@ -89,7 +91,7 @@ fn expand_impl(option_tokens: TokenStream, mut block: syn::ItemImpl, id: u64) ->
     for (options, _, method) in methods.iter().filter(|(.., method)| !probes::is_conditional(&method.attrs)) {
         all_probes.extend(probes::of(method, options, Some(&generics)));
     }
-    all_probes.extend(own_type.clone().map(|path| Probe { key: "Self".into(), path }));
+    all_probes.extend(own_type.clone().map(|path| Probe::new("Self".into(), path)));
     all_probes.retain(|probe| !unit.links.iter().any(|(key, _)| *key == probe.key));
     let all_probes = probes::distinct(all_probes);
 

@@ -1,5 +1,6 @@
 //! Chooses the names to ask for. Each becomes a `use`, so a name that might not be importable is left alone.
 
+use proc_macro2::Span;
 use quote::ToTokens;
 use rustc_hash::{FxHashMap, FxHashSet};
 use syn::visit::{self, Visit};
@@ -12,18 +13,29 @@ use crate::options::Options;
 const MOST_PROBES: usize = 48;
 
 /// Macros and attributes that are commonly in scope. Importing such a name would find them.
-const MACROS: &str = "allow array assert assert_eq assert_ne azip bench cfg cold column concat concatenate dbg deny \
-                      deprecated derive doc env eprint eprintln expect feature file forbid format ignore include inline \
-                      line link matches panic path print println program repr s stack stringify test todo \
-                      unimplemented unreachable used vec warn write writeln";
+const MACROS: &str = "allow array assert assert_eq assert_ne azip bench cfg cold column concat concatenate dbg \
+                      debug_assert debug_assert_eq deny deprecated derive doc env eprint eprintln expect feature file \
+                      forbid format ignore include inline line link matches panic par_azip path print println program \
+                      repr s stack stringify test todo unimplemented unreachable used vec warn write writeln";
 /// Paths that start with these lead to no program.
-const LIBRARIES: &str = "std core alloc ndarray foehn rayon mem cmp drop size_of i128 u128 char str \
+const LIBRARIES: &str = "std core alloc ndarray foehn rayon mem cmp array iter drop size_of i128 u128 char str \
                          Self Option Box Rc Arc String Range Array ArrayRef ArrayView ArrayViewMut ArrayBase Field";
 
 #[derive(Clone)]
 pub struct Probe {
     pub key: String,
     pub path: syn::Path,
+}
+
+impl Probe {
+    /// The path is given the hygiene of a `macro_rules!`, so that no parameter of the same name hides it.
+    pub fn new(key: String, mut path: syn::Path) -> Self {
+        let first = &mut path.segments[0].ident;
+        if first != "$crate" {
+            first.set_span(first.span().resolved_at(Span::mixed_site()));
+        }
+        Self { key, path }
+    }
 }
 
 pub fn is_macro(name: &str) -> bool {
@@ -111,9 +123,13 @@ pub fn of(function: &syn::ImplItemFn, options: &Options, outer_generics: Option<
         return Vec::new();
     }
     let (bound, receivers) = (bound_names(&function.sig, &function.block), receivers(&function.sig, &function.block));
-    let functions = calls.functions.iter().filter(|path| {
-        path.get_ident().is_none_or(|name| *name != function.sig.ident && !bound.contains(&name.to_string()))
-    });
+    // A function's own macro does not exist until it has asked for its callees'.
+    let own = [format!("{}", function.sig.ident), format!("self::{}", function.sig.ident)];
+    let is_own = |key: &String| function.sig.receiver().is_none() && own.contains(key);
+    let functions = calls
+        .functions
+        .iter()
+        .filter(|path| Some(path_key(path)).is_some_and(|key| !is_own(&key) && !bound.contains(&key)));
     let types = calls.receivers.iter().filter_map(|name| receivers.get(name)).filter(|path| {
         !path.is_ident("Self") && outer_generics.is_some_and(|generics| !generics.contains(&path.segments[0].ident))
     });
@@ -122,7 +138,7 @@ pub fn of(function: &syn::ImplItemFn, options: &Options, outer_generics: Option<
         matches!(&first[..], "crate" | "self" | "super") || !calls.has_glob && !calls.declared.contains(&first)
     };
     let paths = functions.chain(types).filter(is_importable).filter(|path| !is_opaque(path, options));
-    distinct(paths.map(|path| Probe { key: path_key(path), path: path.clone() }).collect())
+    distinct(paths.map(|path| Probe::new(path_key(path), path.clone())).collect())
 }
 
 pub fn distinct(probes: Vec<Probe>) -> Vec<Probe> {
@@ -196,7 +212,18 @@ impl Visit<'_> for Calls {
         self.under_cfg = under_cfg;
     }
 
+    /// The body of an `azip!` follows its bracket of producers.
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        if call.path.segments.last().is_some_and(|last| last.ident == "azip" || last.ident == "par_azip")
+            && let Ok(body) = syn::parse2(call.tokens.clone().into_iter().skip(1).collect())
+        {
+            self.declared.extend(Mentions::in_expr(&body).bound);
+            self.visit_expr(&body);
+        }
+    }
+
     fn visit_stmt_macro(&mut self, call: &syn::StmtMacro) {
+        visit::visit_stmt_macro(self, call);
         if !call.mac.path.segments.last().is_some_and(|last| is_macro(&last.ident.to_string())) {
             self.declared.extend(words(call.mac.tokens.clone()));
         }

@@ -33,12 +33,12 @@ pub fn leaves(links: &Links) -> impl Iterator<Item = Leaf<'_>> {
 
 /// An expression that reads the place.
 pub fn leaf(place: &Place, access: Access) -> TokenStream {
-    let borrow = |Place { tokens, .. }: &Place| {
+    let borrow = |Place { tokens, .. }: &Place, access| {
         if access == Access::Sink { quote!(#tokens.__foehn_mut()) } else { quote!(&#tokens) }
     };
-    if let Some((away, name)) = place.route(access) {
+    if let Some((away, name, access)) = place.route(access) {
         let (home, method) = (home_of(away.program), access.method(&name));
-        let argument = away.argument.as_ref().map(|(argument, _)| borrow(argument));
+        let argument = away.argument.as_ref().map(|(argument, _)| borrow(argument, access));
         return quote!(#home.#method(#argument));
     }
     let method = match access {
@@ -46,7 +46,7 @@ pub fn leaf(place: &Place, access: Access) -> TokenStream {
         Access::Source => quote!(source),
         Access::Sink => quote!(sink),
     };
-    let place = borrow(place);
+    let place = borrow(place, access);
     quote!(::foehn::__private::Leaf(#place).#method())
 }
 

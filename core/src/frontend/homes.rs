@@ -64,7 +64,12 @@ fn can_offer(callee: &Callee, place: &Place, access: Access) -> bool {
         // A field of a constant may be part of a temporary, which would not outlive the home's method.
         None => access == Access::Scalar || access == Access::Source && !place.name.contains('.'),
     };
-    is_own && is_possible && !needs_others && !definition.mentions_generics(tokens)
+    let borrows_mutably = super::words(tokens.clone()).iter().any(|word| word == "__foehn_mut");
+    is_own
+        && is_possible
+        && borrows_mutably == (access == Access::Sink)
+        && !needs_others
+        && !definition.mentions_generics(tokens)
 }
 
 /// The names that are not those of fields or methods.
@@ -120,33 +125,29 @@ impl<'a> Lifter<'a> {
         // The caller's code has no such constructor to take a type from.
         let created = self.links.constructors.split_off(start.constructors);
         self.names.shared_types.extend(created.iter().map(|own| (self.region.arrays[own.array].ty, self.statement)));
-        if !created.is_empty() {
+        if !created.is_empty() || callee.definition.syntax.sig.generics.type_params().next().is_some() {
             let home = home_of(callee.id);
-            let are_known = Place::named(format!("(arrays of {name})"), quote!(#home.creates_known_arrays()), span);
+            let are_known = Place::named(format!("(types of {name})"), quote!(#home.has_known_types()), span);
             self.require_true(self.context.at_home(are_known))?;
         }
 
         let written = self.written_since(start);
         let inputs = self.links.inputs.iter().skip(start.inputs).map(|(_, (place, _))| (place.clone(), Access::Scalar));
         let mut needed = Vec::from_iter(inputs);
+        let arguments = Vec::from_iter(arguments.iter().flat_map(Value::places));
         for array in &mut self.links.arrays {
-            let writer = arguments.iter().filter(|_| written.contains(&array.id)).find_map(|argument| {
-                let Value::Outer(argument) = argument.clone().dereferenced() else { return None };
-                array.place.clone().written_through(&argument, callee.id)
-            });
-            needed.push((array.place.clone(), Access::Source));
-            if let Some(place) = writer {
-                needed.push((place.clone(), Access::Sink));
+            let mut writers = arguments.iter().filter(|_| written.contains(&array.id));
+            if let Some(place) = writers.find_map(|argument| array.place.clone().written_through(argument, callee.id)) {
                 array.place = place;
             }
+            needed.push((array.place.clone(), Access::Source));
         }
         for (place, access) in needed {
-            if let Some((away, key)) = place.route(access).filter(|(away, _)| away.program == callee.id)
+            if let Some((_, key, access)) = place.route(access).filter(|(away, ..)| away.program == callee.id)
                 && !self.offered(callee).contains(&(key, access))
             {
-                let what = if away.argument.is_some() { "a field of a generic or local struct" } else { "a constant" };
                 let reason =
-                    format!("it calls `{name}`, which reads {what} that its callers cannot (`{}`)", place.name);
+                    format!("it calls `{name}`, which reads `{}` from a generic struct or a constant", place.name);
                 return Err(Refusal::new(span, reason, "pass that as an argument of its own"));
             }
         }
@@ -165,6 +166,15 @@ impl<'a> Lifter<'a> {
 }
 
 impl Value<'_> {
+    fn places(&self) -> Vec<&Place> {
+        match self {
+            Self::Outer(place) => vec![place],
+            Self::Reference(inner) => inner.places(),
+            Self::Tuple(parts) => parts.iter().flat_map(Self::places).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// As the callee `program` sees it, in a `parameter` or in a part of one.
     pub(super) fn lent(self, program: u64, parameter: Option<&Ident>) -> Self {
         match self {

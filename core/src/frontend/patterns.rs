@@ -143,7 +143,7 @@ impl<'a> Lifter<'a> {
         match self.eval(a)? {
             Value::Outer(place)
                 if !self.context.assigned.contains(&place.name)
-                    && root_variable(a).is_some_and(|root| root == place.root()) =>
+                    && root_variable(a).is_some_and(|root| root == place.root() || place.away.is_some()) =>
             {
                 let tokens = &place.tokens;
                 let answer = self.input(place.derived(&format!("== {}", names.join(" ")), quote!((#tokens == #b))));

@@ -89,12 +89,14 @@ impl Place {
         is_needed.then(|| Self { away: Some(Away { writes: true, ..way.clone() }.into()), ..self })
     }
 
-    /// The home that reads the place, and its name there. `None` if the caller's own code names it.
-    pub fn route(&self, access: Access) -> Option<(&Away, String)> {
+    /// The home that reads the place, with the name and the access that it has there. `None` if the caller's own code
+    /// names it.
+    pub fn route(&self, access: Access) -> Option<(&Away, String, Access)> {
         let away = self.away.as_deref().filter(|away| access != Access::Sink || away.writes)?;
-        let Some((argument, parameter)) = &away.argument else { return Some((away, self.name.clone())) };
+        let access = if away.writes { Access::Sink } else { access };
+        let Some((argument, parameter)) = &away.argument else { return Some((away, self.name.clone(), access)) };
         let rest = self.name.strip_prefix(&argument.name).filter(|rest| rest.contains('.'))?;
-        Some((away, format!("{parameter}{rest}")))
+        Some((away, format!("{parameter}{rest}"), access))
     }
 
     /// The place that `expr` spells, whatever its variable turns out to be.

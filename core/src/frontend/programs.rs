@@ -114,10 +114,10 @@ impl<'a> Lifter<'a> {
         let start = self.mark();
         let context = self.context.enter(callee, Some(callee.id), types, &arguments);
         let result = self.run_body(context, callee, constants, lent.clone()).map_err(|refusal| {
-            let is_nested = refusal.reason.starts_with("it calls `") && refusal.reason.contains("`, where ");
-            let reason =
-                refusal.reason.split_once("`, where ").filter(|_| is_nested).map_or(&refusal.reason[..], |own| own.1);
-            Refusal { span, reason: format!("it calls `{name}`, where {reason}"), ..refusal }
+            // Only the innermost call is named, however long the chain.
+            let Refusal { reason, way_out, .. } = refusal;
+            let is_named = reason.starts_with("it calls `") && reason.contains("`, wh");
+            Refusal::new(span, if is_named { reason } else { format!("it calls `{name}`, where {reason}") }, way_out)
         })?;
         self.link_to_home(callee, &start, &lent, &name, span)?;
         Ok(result.given_back(callee.id))
@@ -179,7 +179,8 @@ impl<'a> Lifter<'a> {
     ) -> Lift<(Vec<Ty>, Vec<Value<'a>>)> {
         let mut given = given.iter().filter(|argument| !matches!(argument, syn::GenericArgument::Lifetime(_)));
         let (mut types, mut constants) = (Vec::new(), Vec::new());
-        for parameter in &callee.definition.syntax.sig.generics.params {
+        let parameters = callee.definition.syntax.sig.generics.params.iter();
+        for parameter in parameters.filter(|parameter| !matches!(parameter, syn::GenericParam::Lifetime(_))) {
             let given = given.next().filter(|given| !matches!(given, syn::GenericArgument::Type(syn::Type::Infer(_))));
             match (parameter, given) {
                 (syn::GenericParam::Const(_), Some(given)) => {

@@ -106,13 +106,25 @@ impl<A: Owned> Leaf<PhantomData<A>> {
     }
 }
 
+impl<T: crate::Real> Leaf<PhantomData<T>> {
+    /// A callee's `Real` may be a trait of the user's, which gives `abs` another meaning.
+    #[inline(always)]
+    pub fn is_real(self) -> bool {
+        true
+    }
+}
+
 /// The answers for other types.
+#[expect(clippy::wrong_self_convention, reason = "each takes `self` as the inherent method does")]
 pub trait Foreign: Sized {
     fn tagged(self) -> Unknown {
         Unknown
     }
 
-    #[expect(clippy::wrong_self_convention, reason = "it must take `self` as the inherent method does")]
+    fn is_real(self) -> bool {
+        false
+    }
+
     fn is_owned(self) -> bool {
         false
     }

@@ -210,30 +210,6 @@ fn a_field_behind_a_deref_is_not_taken_for_the_callers() {
     assert_eq!(compare(|a, out| through_deref(a, out, &wrapper)), Ran { compiled: 0, declined: 1 });
 }
 
-#[program]
-fn weighted<const N: usize>(a: &ArrayRef2<f64>, weights: [f64; N], j: usize, i: usize) -> f64 {
-    let mut sum = 0.0;
-    for k in 0..N {
-        sum += weights[k] * a[[j, i + k - 1]];
-    }
-    sum
-}
-
-#[program]
-fn shifted<const BY: usize>(a: &ArrayRef2<f64>, j: usize, i: usize) -> f64 {
-    a[[j - BY, i]]
-}
-
-pointwise! {
-    #[program(strict)]
-    fn with_constants(a, j, i) { weighted(a, [0.1, 0.7, 0.2], j, i) - shifted::<1>(a, j, i) }
-}
-
-#[test]
-fn const_generics_are_given_or_inferred() {
-    assert_eq!(compare(with_constants), FUSED);
-}
-
 mod lookalike {
     /// It has a halo, unlike the arrays that foehn knows.
     pub struct Array1(Vec<f64>);

@@ -1,11 +1,13 @@
 //! Programs that call programs. Each case runs as written and compiled, and the two must give the same bits.
 
-#![forbid(unsafe_code)]
-#![deny(warnings)]
+#![deny(unsafe_code, warnings)]
 
+mod expansion;
 mod functions;
+mod generics;
 mod methods;
 mod names;
+mod notation;
 mod scale;
 
 use foehn::testing::counted;

@@ -116,7 +116,7 @@ impl<T> Filter for Clip<T> {
 }
 
 impl Clip<()> {
-    #[program(strict, opaque(halve))]
+    #[program(strict)]
     fn halve(a: &mut Array2<f64>) {
         for j in 0..a.nrows() {
             a[[j, 0]] *= 0.5;
@@ -129,4 +129,26 @@ fn trait_methods_lone_methods_and_associated_functions_are_programs() {
     assert_eq!(compare(|_, out| grid().filter(out)), FUSED);
     assert_eq!(compare(|_, out| Clip(0.4, ()).filter(out)), FUSED);
     assert_eq!(compare(|_, out| Clip::halve(out)), FUSED);
+}
+
+struct Limits(f64);
+
+#[program(strict)]
+impl Limits {
+    fn limiter(&self, x: f64) -> f64 {
+        limiter(x, self.0)
+    }
+
+    fn scaled(&self, x: f64, limiter: f64) -> f64 {
+        limiter * self.limiter(x)
+    }
+
+    fn apply(&self, a: &mut Array2<f64>) {
+        a.mapv_inplace(|x| self.scaled(x, 2.0));
+    }
+}
+
+#[test]
+fn a_function_a_method_and_a_parameter_may_share_a_name() {
+    assert_eq!(compare(|_, out| Limits(0.6).apply(out)), FUSED);
 }

@@ -190,3 +190,24 @@ fn equal_names_in_caller_callee_and_macro_stay_apart() {
     assert_eq!(compare(with_twins).compiled, 0);
     assert_eq!((first::twins(1.0), first::grouped(2.0)), (101.0, 6.0));
 }
+
+mod overriding {
+    #[allow(unused_imports)]
+    use super::outer::*;
+    use ndarray::prelude::*;
+
+    #[foehn::program]
+    fn scale(x: f64) -> f64 {
+        5.0 * x
+    }
+
+    crate::pointwise! {
+        #[foehn::program(opaque(scale))]
+        fn scaled(a, j, i) { scale(a[[j, i]]) }
+    }
+
+    #[test]
+    fn a_program_that_hides_a_glob_import_can_be_opaque() {
+        assert_eq!(crate::compare(scaled).compiled, 0);
+    }
+}

@@ -5,7 +5,7 @@ use ndarray::prelude::*;
 
 use crate::{FUSED, compare, pointwise};
 
-/// In each of the modules, `number` and `array` call those of the one before.
+/// In each of the modules, `number` and `update` call those of the one before.
 macro_rules! chain {
     ($last:ident) => {};
     ($callee:ident $caller:ident $($rest:ident)*) => {
@@ -16,8 +16,8 @@ macro_rules! chain {
             }
 
             #[foehn::program(strict)]
-            pub fn array(a: &mut [f64]) {
-                super::$callee::array(a);
+            pub fn update(a: &mut [f64]) {
+                super::$callee::update(a);
                 for i in 0..a.len() {
                     a[i] = 0.5 * a[i] + 1.0;
                 }
@@ -34,7 +34,7 @@ mod m0 {
     }
 
     #[foehn::program]
-    pub fn array(_: &mut [f64]) {}
+    pub fn update(_: &mut [f64]) {}
 }
 
 chain!(m0 m1 m2 m3 m4 m5 m6 m7 m8 m9 m10 m11 m12 m13 m14 m15 m16 m17 m18 m19 m20 m21 m22 m23 m24 m25 m26 m27 m28 m29
@@ -53,8 +53,8 @@ fn a_chain_of_50_helpers_is_one_kernel() {
 /// Otherwise the chain would hold 50 * 50 / 2 loops.
 #[test]
 fn a_chain_of_50_array_programs_is_inlined_only_so_far() {
-    assert_eq!(compare(|_, out| m7::array(out.as_slice_mut().unwrap())), FUSED);
-    let ran = compare(|_, out| m50::array(out.as_slice_mut().unwrap()));
+    assert_eq!(compare(|_, out| m7::update(out.as_slice_mut().unwrap())), FUSED);
+    let ran = compare(|_, out| m50::update(out.as_slice_mut().unwrap()));
     assert!((2..=50).contains(&ran.compiled) && ran.declined == 0, "{ran:?}");
 }
 
