@@ -6,9 +6,9 @@
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 
@@ -35,12 +35,14 @@ pub fn home_of(id: u64) -> TokenStream {
     quote!(::foehn::__private::home::<#id, _>())
 }
 
-pub fn home(callee: &Callee, library: &Rc<Library>) -> TokenStream {
+/// `body` is the callee's as the user wrote it.
+pub fn home(callee: &Callee, body: &syn::Block, library: &Rc<Library>) -> TokenStream {
     let Callee { id, definition, .. } = *callee;
     let Survey { leaves, constructors } = survey(callee, library);
+    let spans = first_spans(body, definition);
     let leaves = leaves.iter().map(|(place, access)| {
         let parameter = definition.parameters.iter().find(|parameter| parameter.name == place.root());
-        leaf(access.method(&place.name), parameter, *access, emit::leaf(place, *access))
+        leaf(access.method(&place.name), parameter, *access, respan(emit::leaf(place, *access), &spans))
     });
     let type_names = definition.parameters.iter().filter(|own| definition.is_struct(own)).map(|parameter| {
         let (method, ty) = (format_ident!("type_of_{}", parameter.name), parameter.referent());
@@ -77,6 +79,32 @@ pub fn home(callee: &Callee, library: &Rc<Library>) -> TokenStream {
             }
         };
     }
+}
+
+/// Where each name other than a parameter first occurs. With those spans, rustc reports a misspelt field only once.
+fn first_spans(body: &syn::Block, definition: &Definition) -> FxHashMap<String, Span> {
+    struct Finder(FxHashMap<String, Span>);
+    impl Visit<'_> for Finder {
+        fn visit_ident(&mut self, name: &Ident) {
+            self.0.entry(name.to_string()).or_insert(name.span());
+        }
+    }
+    let mut finder = Finder(FxHashMap::default());
+    finder.visit_block(body);
+    finder.0.retain(|name, _| definition.parameters.iter().all(|parameter| parameter.name != name));
+    finder.0
+}
+
+fn respan(tokens: TokenStream, spans: &FxHashMap<String, Span>) -> TokenStream {
+    let respanned = |token| match token {
+        TokenTree::Group(group) => Group::new(group.delimiter(), respan(group.stream(), spans)).into(),
+        TokenTree::Ident(mut name) => {
+            name.set_span(spans.get(&name.to_string()).copied().unwrap_or(name.span()));
+            name.into()
+        }
+        other => other,
+    };
+    tokens.into_iter().map(respanned).collect()
 }
 
 fn leaf(method: Ident, parameter: Option<&Parameter>, access: Access, value: TokenStream) -> TokenStream {
@@ -122,7 +150,7 @@ fn are_known_arrays(definition: &Definition, constructors: &[*const syn::Expr]) 
     tie.visit_block_mut(&mut block);
     let witnesses = tie.2;
     // One inside a macro cannot be tied.
-    let is_complete = constructors.iter().collect::<rustc_hash::FxHashSet<_>>().len() == witnesses.len();
+    let is_complete = constructors.iter().collect::<FxHashSet<_>>().len() == witnesses.len();
     let (patterns, types): (Vec<_>, Vec<_>) = definition.parameters.iter().map(|own| (&own.pattern, &own.ty)).unzip();
     quote! {
         #(let #witnesses = ::core::marker::PhantomData;)*

@@ -142,7 +142,7 @@ pub fn resume(state: TokenStream) -> syn::Result<TokenStream> {
 fn compiled(options: &Options, signature: &syn::Signature, mut body: syn::Block, library: Library) -> TokenStream {
     let library = Rc::new(library);
     let own = library.own().functions.iter().find(|Function { name, .. }| signature.ident == name);
-    let home = own.and_then(|own| library.own().callee(own).ok()).map(|own| home::home(&own, &library));
+    let home = own.and_then(|own| library.own().callee(own).ok()).map(|own| home::home(&own, &body, &library));
     if signature.constness.is_none() {
         let context = Context::of_program(signature, &body, library.clone(), options.fast_math);
         host::compile(context, signature, &mut body, options.strict);

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 use rustc_hash::FxHashSet;
+use syn::visit::{self, Visit};
 
 use super::value::Value;
 use super::{Context, Lift, Lifter, Place};
@@ -37,6 +38,14 @@ pub fn survey(callee: &Callee, library: &Rc<Library>) -> Survey {
     let start = lifter.mark();
     let result = lifter.run_body(context, *callee, constants, arguments);
 
+    // A caller that passes a number of its own, and not a place, needs the declared type as well.
+    let mut declared = DeclaredTypes(Vec::new());
+    declared.visit_item_fn(&definition.syntax);
+    lifter.context = context;
+    for ty in declared.0 {
+        lifter.named_type(ty);
+    }
+
     let written = lifter.written_since(&start);
     let mut leaves = Vec::from_iter(lifter.links.inputs.iter().map(|(_, (place, _))| (place.clone(), Access::Scalar)));
     for array in &lifter.links.arrays {
@@ -50,6 +59,24 @@ pub fn survey(callee: &Callee, library: &Rc<Library>) -> Survey {
     leaves.retain(|(place, access)| can_offer(callee, place, *access) && seen.insert((place.name.clone(), *access)));
     let constructors = result.ok().map(|_| lifter.links.constructors.iter().map(|own| own.address).collect());
     Survey { leaves, constructors }
+}
+
+/// The plain names in the types of parameters, results and variables.
+struct DeclaredTypes<'a>(Vec<&'a syn::Type>);
+
+impl<'a> Visit<'a> for DeclaredTypes<'a> {
+    fn visit_type(&mut self, ty: &'a syn::Type) {
+        match ty {
+            syn::Type::Path(named) if named.path.segments.iter().all(|own| own.arguments.is_none()) => self.0.push(ty),
+            syn::Type::Tuple(_) | syn::Type::Array(_) | syn::Type::Reference(_) => visit::visit_type(self, ty),
+            _ => {}
+        }
+    }
+
+    /// One of these may be a constant.
+    fn visit_generic_argument(&mut self, _: &syn::GenericArgument) {}
+
+    fn visit_item(&mut self, _: &syn::Item) {}
 }
 
 fn can_offer(callee: &Callee, place: &Place, access: Access) -> bool {

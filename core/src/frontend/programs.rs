@@ -267,13 +267,14 @@ impl<'a> Lifter<'a> {
         Ok(())
     }
 
-    /// The class of a type that an inlined callee names, other than a primitive. Its home supplies a value of the type.
+    /// The class of a type that an inlined callee names. Its home supplies a value of the type.
     pub(super) fn type_in_callee(&mut self, ty: &syn::Type, name: &str) -> Option<Ty> {
         self.context.callers.last()?;
         self.context.generic(name).or_else(|| {
             let witness = quote!(::core::marker::PhantomData::<#ty>);
             let witness = self.input(self.context.at_home(Place::named(format!("(type {name})"), witness, ty.span())));
-            Some(self.region.exprs.ty(witness))
+            let class = self.region.exprs.ty(witness);
+            self.region.exprs.types.require(class, Kind::primitive(name).unwrap_or(Kind::Scalar)).ok().map(|()| class)
         })
     }
 }

@@ -210,6 +210,40 @@ fn a_field_behind_a_deref_is_not_taken_for_the_callers() {
     assert_eq!(compare(|a, out| through_deref(a, out, &wrapper)), Ran { compiled: 0, declined: 1 });
 }
 
+mod single {
+    #[expect(non_camel_case_types)]
+    type f64 = f32;
+    type Wp = f32;
+
+    #[foehn::program]
+    pub fn tenth(x: Wp) -> Wp {
+        let factor: Wp = 0.1;
+        factor * x
+    }
+
+    #[foehn::program]
+    pub fn third() -> f64 {
+        1.0 / 3.0
+    }
+}
+
+pointwise! {
+    #[program(strict)]
+    fn with_alias(a, j, i) { a[[j, i]] + single::tenth(0.7) as f64 }
+}
+
+pointwise! {
+    #[allow(deprecated)]
+    #[program]
+    fn with_false_primitive(a, j, i) { a[[j, i]] + single::third() as f64 }
+}
+
+#[test]
+fn a_literal_takes_the_type_that_the_callee_declares() {
+    assert_eq!(compare(with_alias), FUSED);
+    compare(with_false_primitive);
+}
+
 mod lookalike {
     /// It has a halo, unlike the arrays that foehn knows.
     pub struct Array1(Vec<f64>);
