@@ -52,8 +52,11 @@ pub struct Definition {
     /// The parameters that the body indexes.
     indexed: Vec<String>,
     /// The leaves that its home can read, once someone has asked.
-    pub offered: RefCell<Option<Rc<FxHashSet<(String, Access)>>>>,
+    pub offered: RefCell<Option<Rc<Offers>>>,
 }
+
+/// Places by name, each with a way in which it can be read.
+pub type Offers = FxHashSet<(String, Access)>;
 
 pub struct Parameter {
     pub name: Ident,

@@ -16,7 +16,7 @@ use std::rc::Rc;
 use chain::{Chain, Goal};
 pub use home::{Access, home_of};
 use library::Function;
-pub use library::{Callee, Definition, Library, Parameter, Unit};
+pub use library::{Callee, Definition, Library, Offers, Parameter, Unit};
 use probes::Probe;
 pub use probes::{path_key, receivers};
 use proc_macro2::TokenStream;

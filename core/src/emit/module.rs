@@ -200,11 +200,13 @@ impl Prologue<'_> {
             }
             Node::Affine(affine) => {
                 let terms = affine.terms.iter().map(|&(term, factor)| {
-                    let (ty, term, factor) = (type_name(region, region.exprs.ty(term)), name(term), int(factor));
-                    quote!(#ty::to_index(#term)? * #factor)
+                    let (ty, term) = (type_name(region, region.exprs.ty(term)), name(term));
+                    // clippy objects to `* -1`, even in generated code.
+                    let (sign, factor) = (if factor < 0 { quote!(-) } else { quote!(+) }, int(factor.unsigned_abs()));
+                    quote!(#sign #ty::to_index(#term)? * #factor)
                 });
                 let (ty, constant) = (type_name(region, region.exprs.ty(expr)), int(affine.constant));
-                quote!(isize::convert::<#ty>(#(#terms +)* #constant))
+                quote!(isize::convert::<#ty>(#constant #(#terms)*))
             }
             _ => scalars::value(region, expr, &name),
         };

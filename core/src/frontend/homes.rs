@@ -12,7 +12,7 @@ use syn::visit::{self, Visit};
 
 use super::value::Value;
 use super::{Context, Lift, Lifter, Place};
-use crate::compose::{Access, Callee, Library, home_of};
+use crate::compose::{Access, Callee, Library, Offers, home_of};
 use crate::ir::{ArrayId, Id, Kind, MapId};
 use crate::refusal::Refusal;
 
@@ -81,7 +81,7 @@ impl<'a> Visit<'a> for DeclaredTypes<'a> {
 
 fn can_offer(callee: &Callee, place: &Place, access: Access) -> bool {
     let definition = callee.definition;
-    let is_own = !place.away.as_ref().is_some_and(|away| away.argument.is_none());
+    let is_own = place.away.as_ref().is_none_or(|away| away.argument.is_some());
     let parameter = definition.parameters.iter().find(|parameter| parameter.name == place.root());
     let tokens = crate::emit::leaf(place, access);
     let names = variables(tokens.clone());
@@ -181,7 +181,7 @@ impl<'a> Lifter<'a> {
         Ok(())
     }
 
-    fn offered(&self, callee: Callee) -> Rc<FxHashSet<(String, Access)>> {
+    fn offered(&self, callee: Callee) -> Rc<Offers> {
         let known = &callee.definition.offered;
         if known.borrow().is_none() {
             known.replace(Some(Rc::default()));

@@ -133,7 +133,8 @@ pub fn serial(span: Span, refusal: &Refusal, is_loop: bool, strict: bool) -> syn
     };
     let name = quote_spanned!(span=> serial_code);
     let tokens = if strict {
-        quote_spanned!(span=> ::core::compile_error!(#message);)
+        // Under rustdoc no program is inlined.
+        quote_spanned!(span=> #[cfg(not(doc))] ::core::compile_error!(#message);)
     } else {
         quote!({ #[deprecated(note = #message)] struct serial_code {} let _ = #name {}; })
     };

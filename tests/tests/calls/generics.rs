@@ -35,7 +35,7 @@ fn tenth<T: Real>(x: T) -> T {
 }
 
 #[program(strict)]
-fn differences<'a, T>(a: &'a ArrayRef2<T>, out: &mut ArrayRef2<T>)
+fn differences<'a, T>(a: &'a ArrayRef2<T>, out: &'a mut ArrayRef2<T>)
 where
     T: foehn::Real,
 {
