@@ -20,6 +20,9 @@ use proc_macro::{Span, TokenStream};
 /// | `opaque(f, ..)` | Calls to `f` stay calls. With the program's own name, calls to the program do. |
 #[proc_macro_attribute]
 pub fn program(options: TokenStream, item: TokenStream) -> TokenStream {
+    if is_in_editor() {
+        return item;
+    }
     let site = foehn_core::Site { id: unique_id(&item), seems_associated: seems_associated() };
     foehn_core::expand(options.into(), item.into(), site).into()
 }
@@ -29,6 +32,13 @@ pub fn program(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn resume(state: TokenStream) -> TokenStream {
     foehn_core::resume(state.into()).into()
+}
+
+/// rust-analyzer completes only where a half-typed name leaves the expansion's shape alone. The function as written has
+/// the same meaning, and the editor's `cargo check` still shows the warnings.
+fn is_in_editor() -> bool {
+    let is_editor = |name: &std::ffi::OsStr| name.to_string_lossy().starts_with("rust-analyzer");
+    std::env::current_exe().is_ok_and(|program| program.file_name().is_some_and(is_editor))
 }
 
 /// The same in every build of the same source. A `macro_rules!` can stamp out equal items, so repeats are counted.
