@@ -49,14 +49,14 @@ fn advise_huge_pages(start: *mut u8, bytes: usize) {
     }
 }
 
-/// Writes a whole cache line without reading it first.
+/// Writes a cache line, or half of one, without reading it first.
 ///
 /// # Safety
-/// Both point to a line's worth of bytes, `to` is aligned, and [`finish_streaming`] is called before anyone reads it.
+/// Both point to `bytes` bytes, `to` is aligned, and [`finish_streaming`] is called before anyone reads it.
 #[inline(always)]
-pub(crate) unsafe fn stream_line(to: *mut u8, from: *const u8) {
+pub(crate) unsafe fn stream(to: *mut u8, from: *const u8, bytes: usize) {
     #[cfg(target_arch = "x86_64")]
-    for quarter in 0..4 {
+    for quarter in 0..bytes / 16 {
         use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_stream_si128};
         unsafe {
             _mm_stream_si128(to.cast::<__m128i>().add(quarter), _mm_loadu_si128(from.cast::<__m128i>().add(quarter)))
@@ -64,7 +64,7 @@ pub(crate) unsafe fn stream_line(to: *mut u8, from: *const u8) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     unsafe {
-        to.copy_from_nonoverlapping(from, CACHE_LINE);
+        to.copy_from_nonoverlapping(from, bytes);
     }
 }
 

@@ -40,6 +40,9 @@ pub struct Counts {
     /// Over all calls: points computed by scalar kernels, and by vector kernels.
     pub scalar_points: usize,
     pub vector_points: usize,
+    /// Over all calls: the estimated instructions, and those on the longest way through the phases.
+    pub work: usize,
+    pub critical_work: usize,
     /// The most of any call.
     pub threads: usize,
     /// The most of any call.
@@ -56,6 +59,8 @@ impl Counts {
             segments: self.segments + other.segments,
             scalar_points: self.scalar_points.saturating_add(other.scalar_points),
             vector_points: self.vector_points.saturating_add(other.vector_points),
+            work: self.work.saturating_add(other.work),
+            critical_work: self.critical_work.saturating_add(other.critical_work),
             threads: self.threads.max(other.threads),
             scratch_bytes: self.scratch_bytes.max(other.scratch_bytes),
         }

@@ -22,7 +22,7 @@ pub struct Arg {
     pub(crate) mask: isize,
     /// The strides along the array's own dimensions, for indices that come from data.
     pub(crate) own_strides: [isize; DIMS],
-    /// A store bypasses the cache if its address has none of these bits.
+    /// A store bypasses the cache if it is aligned and its address has none of these bits.
     pub(crate) streams_if_clear: usize,
     /// In the first argument: whether the kernel's inputs come from memory.
     pub(crate) prefetches: bool,

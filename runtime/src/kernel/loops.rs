@@ -8,9 +8,9 @@ use crate::bounds::Bounds;
 /// Rows of fewer chunks than this gain less from aligned stores than the extra chunk costs.
 const ALIGN_FROM: isize = 8;
 
-/// Declares functions of the type [`Entry`].
+/// Declares functions of the type [`Entry`]. Narrow registers take a cache line in two chunks.
 macro_rules! entries {
-    ($($(#[$attribute:meta])* $name:ident($vector:literal, $planes:tt $(, const $parameter:ident)?);)*) => {$(
+    ($($(#[$attribute:meta])* $name:ident($vector:literal, $per_line:literal, $planes:tt $(, const $parameter:ident)?);)*) => {$(
         /// # Safety
         /// See [`Entry`].
         $(#[$attribute])*
@@ -21,7 +21,7 @@ macro_rules! entries {
             scalars: &ScalarBytes,
         ) {
             let at = At { args, bases, x: bounds.lo, layout: PhantomData };
-            unsafe { planes::<Self, L, $vector, $planes>(at, bounds, &*scalars.as_ptr().cast()) }
+            unsafe { planes::<Self, L, $vector, $per_line, $planes>(at, bounds, &*scalars.as_ptr().cast()) }
         }
     )*};
 }
@@ -30,14 +30,14 @@ macro_rules! entries {
 /// build recompiles only the program that changed.
 pub trait Entries: Body + Sized {
     entries! {
-        scalar(false, 1);
-        baseline(true, PLANES, const PLANES);
+        scalar(false, 1, 1);
+        baseline(true, 2, PLANES, const PLANES);
         #[cfg(target_arch = "x86_64")]
         #[target_feature(enable = "avx2,fma")]
-        avx2(true, PLANES, const PLANES);
+        avx2(true, 2, PLANES, const PLANES);
         #[cfg(target_arch = "x86_64")]
         #[target_feature(enable = "avx2,fma,avx512f,avx512dq,avx512vl,avx512bw")]
-        avx512(true, PLANES, const PLANES);
+        avx512(true, 1, PLANES, const PLANES);
     }
 }
 
@@ -71,7 +71,7 @@ macro_rules! along {
 }
 
 #[inline(always)]
-unsafe fn planes<K: Body, L: Layout, const VECTOR: bool, const PLANES: usize>(
+unsafe fn planes<K: Body, L: Layout, const VECTOR: bool, const PER_LINE: usize, const PLANES: usize>(
     mut at: At<L, VECTOR>,
     bounds: &Bounds,
     scalars: &K::Scalars,
@@ -82,7 +82,7 @@ unsafe fn planes<K: Body, L: Layout, const VECTOR: bool, const PLANES: usize>(
             along!(at, bounds, 2, 1, unsafe {
                 if const { VECTOR } {
                     let at = At { args: at.args, bases: at.bases, x: at.x, layout: at.layout };
-                    row::<K, L, PLANES>(at, bounds.hi[3], scalars)
+                    row::<K, L, PER_LINE, PLANES>(at, bounds.hi[3], scalars)
                 } else {
                     along!(at, bounds, 3, 1, {
                         let mut lanes = K::Stores::EMPTY;
@@ -111,13 +111,18 @@ macro_rules! each_plane {
 /// Computes a row in whole chunks. There is no scalar tail: the second chunk steps back to be aligned, and the last to
 /// end with the row, so some points are computed twice.
 #[inline(always)]
-unsafe fn row<K: Body, L: Layout, const PLANES: usize>(mut at: At<L, true>, end: isize, scalars: &K::Scalars) {
-    let width = K::LANES as isize;
+unsafe fn row<K: Body, L: Layout, const PER_LINE: usize, const PLANES: usize>(
+    mut at: At<L, true>,
+    end: isize,
+    scalars: &K::Scalars,
+) {
+    let lanes = const { K::LANES / PER_LINE };
+    let width = lanes as isize;
     let last = end - width;
     let mut next = at.x[3] + width;
     unsafe {
         if end - at.x[3] >= ALIGN_FROM * width {
-            next -= (K::Stores::element_address(at) % K::LANES) as isize;
+            next -= (K::Stores::element_address(at) % lanes) as isize;
         }
         let prefetches = at.args.first().is_some_and(|arg| arg.prefetches);
         let mut pending = None;
@@ -126,13 +131,13 @@ unsafe fn row<K: Body, L: Layout, const PLANES: usize>(mut at: At<L, true>, end:
                 each_plane!(n, K::prefetch(at.moved(n as isize, 0)));
             }
             let mut chunk = [K::Stores::EMPTY; PLANES];
-            for lane in 0..K::LANES {
+            for lane in 0..lanes {
                 each_plane!(n, K::point(at.moved(n as isize, lane as isize), scalars).put(&mut chunk[n], lane));
             }
             // In place, a chunk is stored only after the next one, which may overlap it, has read the old values.
             let ready = if const { K::IN_PLACE } { pending.replace((at, chunk)) } else { Some((at, chunk)) };
             if let Some((at, chunk)) = ready {
-                each_plane!(n, K::Stores::write(&chunk[n], K::LANES, at.moved(n as isize, 0), 0));
+                each_plane!(n, K::Stores::write(&chunk[n], lanes, at.moved(n as isize, 0), 0));
             }
             if at.x[3] == last {
                 break;
@@ -141,7 +146,7 @@ unsafe fn row<K: Body, L: Layout, const PLANES: usize>(mut at: At<L, true>, end:
             next += width;
         }
         if let Some((at, chunk)) = pending {
-            each_plane!(n, K::Stores::write(&chunk[n], K::LANES, at.moved(n as isize, 0), 0));
+            each_plane!(n, K::Stores::write(&chunk[n], lanes, at.moved(n as isize, 0), 0));
         }
     }
 }

@@ -4,7 +4,7 @@
 use std::mem::MaybeUninit;
 
 use super::{At, Layout};
-use crate::memory::{CACHE_LINE, stream_line};
+use crate::memory::{CACHE_LINE, stream};
 
 pub(super) const MOST_LANES: usize = 16;
 
@@ -71,9 +71,12 @@ impl<T: Copy, const FOLLOWS: u8, const STRIDED: u8, const FINAL: bool, Rest: Sto
         unsafe {
             if const { STRIDED >> L::ORDER[3] & 1 == 0 } {
                 let to = at.address::<T, FOLLOWS, STRIDED>(arg, [0; 4]);
-                let is_line = count * size_of::<T>() == CACHE_LINE;
-                if const { FINAL && VECTOR } && is_line && to.addr() & at.arg(arg).streams_if_clear == 0 {
-                    stream_line(to.cast(), values.cast());
+                let bytes = count * size_of::<T>();
+                if const { FINAL && VECTOR }
+                    && bytes >= CACHE_LINE / 2
+                    && to.addr() & (at.arg(arg).streams_if_clear | (bytes - 1)) == 0
+                {
+                    stream(to.cast(), values.cast(), bytes);
                 } else {
                     to.copy_from_nonoverlapping(values, count);
                 }

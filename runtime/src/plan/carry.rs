@@ -6,8 +6,8 @@
 use std::collections::BTreeMap;
 
 use super::chain::{Placement, Stage, Store};
-use super::pieces::Piece;
 use super::segment::Segment;
+use super::share::Piece;
 use crate::bounds::{Bounds, Points};
 
 /// The stages of each piece, with their copies. The buffers are added to `stores`, and take scratch past `used`.
@@ -46,6 +46,7 @@ pub fn connect(segment: &Segment, pieces: &[Piece], stores: &mut Vec<Store>, use
                     }
                 }
             }
+            assert!(wanted.is_empty(), "foehn bug: no piece writes {wanted:?}");
         }
     }
     let in_order = |mut stages: Vec<(usize, Stage)>| {

@@ -4,20 +4,21 @@
 //! 2. `fills` keeps only the parts of initial values that are read.
 //! 3. `pack` picks the kernels' layout, and moves misaligned arrays that are used often into aligned scratch.
 //! 4. `segment` divides the chain into runs of stages that go through the cache together.
-//! 5. `pieces` divides each segment among threads, and into blocks that fit a cache.
+//! 5. `share` divides each segment among threads, and `blocks` each share into pieces that fit a cache.
 //! 6. `carry` passes a temporary's values from one block's window to another's.
 //! 7. `sweep` runs each block a few planes at a time, and sizes its windows.
 //!
 //! Steps 4 to 7 all rest on one operation, `cut`. `reductions` says where a reduction needs a barrier.
 
+mod blocks;
 mod carry;
 mod chain;
 mod cut;
 mod fills;
 mod pack;
-mod pieces;
 mod reductions;
 mod segment;
+mod share;
 mod sweep;
 mod tree;
 mod unroll;
@@ -121,7 +122,7 @@ fn phases(
 ) -> Vec<Phase> {
     let mut stores = stores.to_vec();
     pack::into_windows(&mut segment, &mut stores, settings.layout);
-    let (pieces, planes) = pieces::divide(&segment, &stores, settings);
+    let (pieces, planes) = blocks::divide(&segment, &stores, settings);
     let blocks = carry::connect(&segment, &pieces, &mut stores, &mut used);
     let mut phases: Vec<Phase> = Vec::new();
     let lanes = pieces.iter().map(|piece| piece.lane + 1).max().unwrap_or(0);
@@ -138,6 +139,15 @@ fn phases(
             lanes[lane].push(sweep);
         }
     }
-    *counts = counts.add(Counts { segments: 1, threads: lanes, scratch_bytes: used, ..Counts::default() });
+    let (longest, all) = share::load(&segment.stages, &pieces, settings.layout);
+    let (critical_work, work) = (longest as usize, all as usize);
+    *counts = counts.add(Counts {
+        segments: 1,
+        threads: lanes,
+        scratch_bytes: used,
+        critical_work,
+        work,
+        ..Counts::default()
+    });
     phases
 }

@@ -71,6 +71,9 @@ pub fn into_windows(segment: &mut Segment, stores: &mut Vec<Store>, layout: usiz
     let mut packed: Vec<_> = segment.stages.iter().flat_map(|stage| misfits(stage, stores, layout)).collect();
     packed.sort_unstable();
     packed.dedup();
+    // The gaps in a sparse write belong to no piece, so no window would hold them.
+    let accesses = || segment.stages.iter().flat_map(|stage| &stage.accesses);
+    packed.retain(|&store| accesses().all(|access| !access.writes(store) || access.is_dense()));
     if packed.is_empty() {
         return;
     }

@@ -57,9 +57,20 @@ impl Gauge {
         }
     }
 
-    /// Whether some dimension is this many times as long as its lag.
-    fn divisible(&self, ratio: isize) -> bool {
-        (0..DIMS).any(|dim| self.extents.extent(dim) >= ratio.max(ratio * self.lags[dim]))
+    /// Whether some dimension is long beside its lag.
+    fn is_divisible(&self) -> bool {
+        (0..DIMS).any(|dim| self.extents.extent(dim) >= 4 * self.lags[dim].max(1))
+    }
+
+    /// How many threads two dimensions have room for, with pieces well wider than the lag and rows kept long.
+    fn lanes(&self) -> usize {
+        let is_flat = self.order[..DIMS - 1].iter().all(|&dim| self.extents.extent(dim) == 1);
+        let mut room = self.order.map(|dim| {
+            let least = if dim == self.order[DIMS - 1] && !is_flat { LONG_ROW_BYTES / 16 } else { 1 };
+            (self.extents.extent(dim) / least.max(3 * self.lags[dim])).max(1) as usize
+        });
+        room.sort_unstable();
+        room[DIMS - 1].saturating_mul(room[DIMS - 2])
     }
 
     /// The bytes that a sweep of `planes` at a time keeps in use, in a block of these `widths`.
@@ -111,19 +122,18 @@ fn longest_segment(stages: &[Stage], stores: &[Store], order: Order, settings: &
                 Some(number).filter(|_| steps > 0 || stages[..number].iter().any(|stage| stage.kernel().is_some()));
             steps += 1;
         }
-        let was_divisible = gauge.divisible(4);
+        let was_divisible = gauge.is_divisible();
         gauge.add(stage);
-        let shared = |ratio: isize| settings.threads == 1 || gauge.divisible(ratio);
         let too_deep = settings.tuning.depth.map_or_else(
             || {
                 let working_set = gauge.working_set(stores, planes, gauge.narrowest_block());
-                steps > MOST_STEPS || working_set > CACHES.private as f64 || !shared(4 * settings.threads as isize)
+                steps > MOST_STEPS || working_set > CACHES.private as f64 || gauge.lanes() < settings.threads
             },
             |depth| steps > depth,
         );
         match last_step {
             Some(start) if too_deep => return start,
-            None if number > 0 && was_divisible && !shared(4) => return number,
+            None if number > 0 && was_divisible && settings.threads > 1 && !gauge.is_divisible() => return number,
             None if number > 0 && !was_divisible && settings.threads > 1 && is_heavy(stage, settings) => return number,
             _ => {}
         }

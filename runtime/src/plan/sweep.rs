@@ -7,7 +7,7 @@ use super::{FIRST_OUTER_SLOT, Settings};
 use crate::bounds::{Bounds, DIMS, Order};
 use crate::kernel::{Arg, Entry, ScalarBytes, copy};
 use crate::link::Mode;
-use crate::memory::{CACHE_LINE, finish_streaming};
+use crate::memory::finish_streaming;
 use crate::testing::Counts;
 
 pub struct Sweep {
@@ -63,7 +63,7 @@ impl Sweep {
                 let streams =
                     settings.streaming && held.placement.slot >= FIRST_OUTER_SLOT && access.mode == Mode::Write;
                 sweep.streams |= streams;
-                let streams_if_clear = if streams { CACHE_LINE - 1 } else { usize::MAX };
+                let streams_if_clear = if streams { 0 } else { usize::MAX };
                 Arg { streams_if_clear, prefetches, ..arg(access, held, order) }
             });
             let args: Box<[Arg]> = args.chain(own_args(stage, order, lane, settings.threads)).collect();
