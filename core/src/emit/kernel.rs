@@ -164,7 +164,7 @@ impl Printer<'_> {
             self.map.axes.iter().zip(&self.kernel.dims).filter(|(axis, _)| affine.coefficient(axis.index) != 0)
         {
             let factor = int(affine.coefficient(axis.index));
-            terms.push(quote!(at.index::<#dim>() * #factor));
+            terms.push(quote!(at.index::<#dim>().wrapping_mul(#factor)));
             rest = rest.replace(axis.index, &0.into());
         }
         let rest = self.region.exprs.isize(rest);

@@ -68,7 +68,18 @@ impl<'a> Table<'a> {
         });
         let arrays = Vec::from_iter(arrays);
         let layouts = self.lowered.layouts;
-        quote!(Region { arrays: &[#(#arrays),*], steps: #steps, layouts: #layouts })
+        let planned_ints = self.ints.len();
+        let slices = self.lowered.slices.iter().map(|slice| {
+            let (array, axis, first, length) = (self.number(slice.array), slice.axis, self.int(&slice.first), int(slice.length));
+            quote!(Slice { array: #array, axis: #axis, first: #first, length: #length })
+        });
+        quote!(Region {
+            arrays: &[#(#arrays),*],
+            steps: #steps,
+            layouts: #layouts,
+            slices: &[#(#slices),*],
+            planned_ints: #planned_ints,
+        })
     }
 
     fn number(&self, array: ArrayId) -> usize {

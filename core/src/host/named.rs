@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 
+use super::borrows::Borrows;
 use crate::frontend::{Mentions, Place, is_assignment};
 use crate::ir::Op;
 
@@ -21,14 +22,16 @@ pub struct NameArrays(Rc<Names>);
 
 #[derive(Default)]
 struct Names {
-    /// Variables that a closure may hold a mutable borrow of.
+    /// Variables that a closure or a pattern may hold a mutable borrow of.
     captured: FxHashSet<String>,
-    loop_variables: FxHashSet<String>,
+    /// Parameters of closures, whose types may not be known where they are used.
+    untyped: FxHashSet<String>,
+    borrows: Borrows,
 }
 
 impl NameArrays {
     pub fn new(body: &syn::Block) -> Self {
-        let mut names = Names::default();
+        let mut names = Names { borrows: Borrows::new(body), ..Names::default() };
         names.visit_block(body);
         Self(Rc::new(names))
     }
@@ -42,9 +45,10 @@ impl NameArrays {
         };
         let has_cfg = |expr: &syn::Expr| Mentions::in_expr(expr).has_cfg;
         if let Some((target, value)) = assigned {
-            let array = self
-                .array(target)
-                .filter(|array| !may_resize(value, array.root()) && !may_resize(target, array.root()));
+            let in_the_way = |part: &syn::Expr, array: &Place| {
+                may_resize(part, array.root()) || self.0.borrows.any_borrows(&Mentions::in_expr(part).names, array.root())
+            };
+            let array = self.array(target).filter(|array| !in_the_way(value, array) && !in_the_way(target, array));
             protect(target);
             let array = array.filter(|_| !has_cfg(expr));
             descend(expr);
@@ -52,7 +56,7 @@ impl NameArrays {
         }
         let array = self.array(expr);
         match expr {
-            syn::Expr::Reference(syn::ExprReference { expr: inner, .. })
+            syn::Expr::Reference(syn::ExprReference { expr: inner, mutability: Some(_), .. })
             | syn::Expr::RawAddr(syn::ExprRawAddr { expr: inner, .. })
             | syn::Expr::Field(syn::ExprField { base: inner, .. })
             | syn::Expr::Index(syn::ExprIndex { expr: inner, .. })
@@ -85,11 +89,10 @@ impl NameArrays {
     fn array(&self, expr: &syn::Expr) -> Option<Place> {
         let syn::Expr::Index(index) = expr else { return None };
         let is_position = match &*index.index {
-            syn::Expr::Array(_) | syn::Expr::Binary(_) | syn::Expr::Cast(_) => true,
-            syn::Expr::Path(path) => {
-                path.path.get_ident().is_some_and(|name| self.0.loop_variables.contains(&name.to_string()))
-            }
-            _ => false,
+            syn::Expr::Range(_) | syn::Expr::Reference(_) | syn::Expr::Tuple(_) => false,
+            syn::Expr::Path(path) => path.path.get_ident().is_none_or(|name| !self.0.untyped.contains(&name.to_string())),
+            syn::Expr::Call(_) | syn::Expr::MethodCall(_) | syn::Expr::Macro(_) => !may_resize(expr, Place::of(&index.expr)?.root()),
+            _ => true,
         };
         Place::of(&index.expr)
             .filter(|array| is_position && !self.0.captured.contains(array.root()) && !is_protected(index))
@@ -168,19 +171,40 @@ fn may_resize(expr: &syn::Expr, variable: &str) -> bool {
     finder.1
 }
 
+fn has_ref_mut(pattern: &syn::Pat) -> bool {
+    quote!(#pattern).to_string().contains("ref mut")
+}
+
 impl Visit<'_> for Names {
     fn visit_local(&mut self, local: &syn::Local) {
-        if let (syn::Pat::Ident(pattern), Some(init)) = (&local.pat, &local.init)
-            && (pattern.mutability.is_some() && matches!(*init.expr, syn::Expr::Closure(_)))
+        let is_mutable = matches!(&local.pat, syn::Pat::Ident(pattern) if pattern.mutability.is_some());
+        if let Some(init) = &local.init
+            && (is_mutable && matches!(*init.expr, syn::Expr::Closure(_)) || has_ref_mut(&local.pat))
         {
             self.captured.extend(Mentions::in_expr(&init.expr).names);
         }
         visit::visit_local(self, local);
     }
 
-    fn visit_expr_for_loop(&mut self, for_loop: &syn::ExprForLoop) {
-        self.loop_variables.extend(Mentions::in_pattern(&for_loop.pat).bound);
-        visit::visit_expr_for_loop(self, for_loop);
+    fn visit_expr_closure(&mut self, closure: &syn::ExprClosure) {
+        let untyped = closure.inputs.iter().filter(|input| !matches!(input, syn::Pat::Type(_)));
+        self.untyped.extend(untyped.flat_map(|input| Mentions::in_pattern(input).bound));
+        visit::visit_expr_closure(self, closure);
+    }
+
+    /// A pattern with `ref mut` borrows what it matches.
+    fn visit_expr_let(&mut self, test: &syn::ExprLet) {
+        if has_ref_mut(&test.pat) {
+            self.captured.extend(Mentions::in_expr(&test.expr).names);
+        }
+        visit::visit_expr_let(self, test);
+    }
+
+    fn visit_expr_match(&mut self, matched: &syn::ExprMatch) {
+        if matched.arms.iter().any(|arm| has_ref_mut(&arm.pat)) {
+            self.captured.extend(Mentions::in_expr(&matched.expr).names);
+        }
+        visit::visit_expr_match(self, matched);
     }
 }
 

@@ -3,6 +3,7 @@
 mod args;
 mod dims;
 mod layouts;
+mod slices;
 
 pub use args::{Arg, Subscript};
 pub use layouts::{Code, Order, Variant};
@@ -16,6 +17,7 @@ pub struct Lowered {
     pub dims: Table<ArrayId, Vec<usize>>,
     pub kernels: FxHashMap<MapId, Kernel>,
     pub layouts: usize,
+    pub slices: Vec<slices::Slice>,
 }
 
 /// The variants of the runtime's type of this name.
@@ -70,5 +72,6 @@ pub fn lower(region: &Region) -> Lowered {
     };
     let mut kernels = Vec::from_iter(maps.iter().map(kernel));
     let layouts = layouts::choose(&mut kernels);
-    Lowered { dims: array_dims, kernels: maps.into_iter().zip(kernels).collect(), layouts }
+    let slices = slices::take(region, &mut kernels);
+    Lowered { slices, dims: array_dims, kernels: maps.into_iter().zip(kernels).collect(), layouts }
 }

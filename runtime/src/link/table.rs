@@ -14,6 +14,23 @@ pub struct Region {
     pub steps: &'static [Step],
     /// The number of variants that each kernel has.
     pub layouts: usize,
+    pub slices: &'static [Slice],
+    /// The integers after these serve only the slices, so the plan does not depend on them.
+    pub planned_ints: usize,
+}
+
+/// The part of one of the caller's arrays that the steps mean by that array.
+pub struct Slice {
+    pub array: usize,
+    pub axis: usize,
+    pub first: Int,
+    pub length: usize,
+}
+
+impl Int {
+    pub(crate) fn value(self, ints: &[isize]) -> isize {
+        ints[self.0] + self.1
+    }
 }
 
 pub struct Array {

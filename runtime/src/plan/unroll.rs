@@ -45,8 +45,8 @@ struct Unroller<'a> {
 }
 
 impl Unroller<'_> {
-    fn int(&self, Int(slot, plus): Int) -> isize {
-        self.ints[slot] + plus
+    fn int(&self, int: Int) -> isize {
+        int.value(self.ints)
     }
 
     fn bounds(&self, ends: [[Int; 2]; DIMS]) -> Bounds {

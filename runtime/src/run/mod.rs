@@ -5,7 +5,7 @@ mod team;
 
 use crate::Target;
 use crate::kernel::ScalarBytes;
-use crate::link::{Kind, RawArray, Region};
+use crate::link::{Kind, RawArray, Region, Slice};
 use crate::plan::{FIRST_OUTER_SLOT, Phase, Plan, SCALARS_SLOT, SCRATCH_SLOT};
 use crate::testing::Counts;
 
@@ -32,22 +32,29 @@ impl Launcher {
     /// The table describes its kernels truly, `scalars` is their type of scalars, and `arrays` are valid for the reads
     /// and writes that the table gives them. Those not marked `may_alias` share no element with one that is written.
     #[inline(always)]
-    pub unsafe fn launch<S>(
+    pub unsafe fn launch<S, const N: usize>(
         self,
         region: &'static Region,
-        arrays: &[RawArray],
+        arrays: &[RawArray; N],
         ints: &[isize],
         scalars: &S,
     ) -> Option<()> {
         unsafe {
-            launch(region, arrays, ints, std::slice::from_raw_parts(std::ptr::from_ref(scalars).cast(), size_of::<S>()))
+            launch(region, &mut { *arrays }, ints, std::slice::from_raw_parts(std::ptr::from_ref(scalars).cast(), size_of::<S>()))
         }
     }
 }
 
-unsafe fn launch(region: &'static Region, arrays: &[RawArray], ints: &[isize], scalars: &ScalarBytes) -> Option<()> {
+unsafe fn launch(region: &'static Region, arrays: &mut [RawArray], ints: &[isize], scalars: &ScalarBytes) -> Option<()> {
+    for &Slice { array, axis, first, length } in region.slices {
+        let (raw, element) = (&mut arrays[array], region.arrays[array].element);
+        // A slice that is out of range comes out empty, and the planner declines if anything touches it.
+        let first = usize::try_from(first.value(ints)).ok().filter(|first| first + length <= raw.shape[axis]);
+        raw.first = raw.first.wrapping_offset((first.unwrap_or(0) * element) as isize * raw.strides[axis]);
+        raw.shape[axis] = first.map_or(0, |_| length);
+    }
     cache::with_workspace(|workspace| {
-        let plan = workspace.plan(region, arrays, ints)?;
+        let plan = workspace.plan(region, arrays, &ints[..region.planned_ints])?;
         if aliased(region, arrays, &plan) {
             return None;
         }
