@@ -1,14 +1,10 @@
 //! A workload together with its arguments.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
 use ndarray::ArrayD;
 
-use crate::input::Input;
-use crate::shape::Sizes;
-use crate::{Kind, Layout, Value, Workload};
+use crate::{Kind, Value, Workload};
 
 const FEWEST_SAMPLES: usize = 5;
 
@@ -20,24 +16,6 @@ pub struct Case {
 }
 
 impl Case {
-    /// Takes the arguments from an `.npz` file, and checks their types and shapes.
-    pub fn read(workload: &'static Workload, path: &Path, layout: Layout) -> Result<Self> {
-        let mut input = Input::open(path)?;
-        let mut sizes = Sizes::default();
-        let field = |array| Value::field(layout.store(array, workload));
-        let values = workload.parameters.iter().map(|&(name, kind)| match kind {
-            Kind::Read(extents) | Kind::Updated(extents) => {
-                let array = input.array(name)?;
-                sizes.check(name, array.shape(), extents)?;
-                Ok(field(array))
-            }
-            Kind::Written(extents) => Ok(field(ArrayD::zeros(sizes.shape(extents)))),
-            Kind::Count => input.count(name).map(Value::Count),
-            Kind::Real => input.real(name).map(Value::Real),
-        });
-        Ok(Self { workload, values: values.collect::<Result<_>>()? })
-    }
-
     /// Calls the program once.
     pub fn call(&mut self) {
         (self.workload.call)(&mut self.values);

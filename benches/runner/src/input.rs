@@ -25,53 +25,70 @@ impl Input {
         Ok(Self { archive, names })
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.position(name).is_some()
+    }
+
     pub fn array(&mut self, name: &str) -> Result<ArrayD<f64>> {
         self.entry(name)?.map_err(|found| anyhow!("`{name}` has type {found}, but must be float64"))
     }
 
     pub fn count(&mut self, name: &str) -> Result<usize> {
-        let count =
-            self.integer(name)?.map_err(|found| anyhow!("`{name}` has type {found}, but must be an integer"))?;
+        let count = scalar(name, &self.integers(name)?)?;
         usize::try_from(count).map_err(|_| anyhow!("`{name}` is {count}, but must be a count of 0 or more"))
     }
 
-    pub fn real(&mut self, name: &str) -> Result<f64> {
-        if let Ok(real) = self.scalar::<f64, f64>(name)? {
-            return Ok(real);
+    pub fn choice(&mut self, name: &str, allowed: &[usize]) -> Result<usize> {
+        scalar(name, &self.choices(name, allowed)?)
+    }
+
+    pub fn choices(&mut self, name: &str, allowed: &[usize]) -> Result<ArrayD<usize>> {
+        let integers = self.integers(name)?;
+        if let Some(other) = integers.iter().find(|&&integer| allowed.iter().all(|&own| own as i128 != integer)) {
+            bail!("`{name}` holds {other}, which is not among {allowed:?}");
         }
-        match self.integer(name)? {
-            Ok(integer) => Ok(integer as f64),
+        Ok(integers.mapv(|integer| integer as usize))
+    }
+
+    pub fn real(&mut self, name: &str) -> Result<f64> {
+        if let Ok(reals) = self.entry(name)? {
+            return scalar(name, &reals);
+        }
+        match self.any_width(name)? {
+            Ok(integers) => Ok(scalar(name, &integers)? as f64),
             Err(found) => bail!("`{name}` has type {found}, but must be float64 or an integer"),
         }
     }
 
-    fn integer(&mut self, name: &str) -> Result<Typed<i128>> {
+    fn integers(&mut self, name: &str) -> Result<ArrayD<i128>> {
+        self.any_width(name)?.map_err(|found| anyhow!("`{name}` has type {found}, but must be an integer"))
+    }
+
+    fn any_width(&mut self, name: &str) -> Result<Typed<ArrayD<i128>>> {
         let widths = [
-            Self::scalar::<i32, i128>,
-            Self::scalar::<i16, i128>,
-            Self::scalar::<i8, i128>,
-            Self::scalar::<u64, i128>,
-            Self::scalar::<u32, i128>,
-            Self::scalar::<u16, i128>,
-            Self::scalar::<u8, i128>,
+            Self::widened::<i32>,
+            Self::widened::<i16>,
+            Self::widened::<i8>,
+            Self::widened::<u64>,
+            Self::widened::<u32>,
+            Self::widened::<u16>,
+            Self::widened::<u8>,
         ];
-        let first = self.scalar::<i64, i128>(name)?;
+        let first = self.widened::<i64>(name)?;
         widths.iter().try_fold(first, |found, width| if found.is_ok() { Ok(found) } else { width(self, name) })
     }
 
-    fn scalar<T: ReadableElement + Copy + Into<Wide>, Wide>(&mut self, name: &str) -> Result<Typed<Wide>> {
-        let entry = self.entry::<T>(name)?;
-        if let Ok(array) = &entry {
-            ensure!(array.ndim() == 0, "`{name}` has shape {:?}, but must be a scalar (a 0-d array)", array.shape());
-        }
-        Ok(entry.map(|array| array[[]].into()))
+    fn widened<T: ReadableElement + Copy + Into<i128>>(&mut self, name: &str) -> Result<Typed<ArrayD<i128>>> {
+        Ok(self.entry::<T>(name)?.map(|array| array.mapv(T::into)))
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        [name, &format!("in_{name}")].iter().find_map(|wanted| self.names.iter().position(|own| own == wanted))
     }
 
     fn entry<T: ReadableElement>(&mut self, name: &str) -> Result<Typed<ArrayD<T>>> {
-        let prefixed = format!("in_{name}");
-        let Some(index) = [name, &prefixed].iter().find_map(|wanted| self.names.iter().position(|n| n == wanted))
-        else {
-            bail!("no array `{name}` or `{prefixed}` among {:?}", self.names);
+        let Some(index) = self.position(name) else {
+            bail!("no array `{name}` or `in_{name}` among {:?}", self.names);
         };
         match self.archive.by_index(index) {
             Ok(array) => Ok(Ok(array)),
@@ -79,4 +96,9 @@ impl Input {
             Err(error) => bail!("`{name}` is damaged: {}", error.to_string().replace('\n', " ")),
         }
     }
+}
+
+fn scalar<T: Copy>(name: &str, array: &ArrayD<T>) -> Result<T> {
+    ensure!(array.ndim() == 0, "`{name}` has shape {:?}, but must be a scalar (a 0-d array)", array.shape());
+    Ok(array[[]])
 }

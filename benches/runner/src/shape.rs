@@ -25,10 +25,6 @@ impl Extent {
     pub const fn plus(self, halo: usize) -> Self {
         Self { halo, ..self }
     }
-
-    pub(crate) fn length(self, size: usize) -> usize {
-        size + self.halo
-    }
 }
 
 impl fmt::Debug for Extent {
@@ -57,7 +53,12 @@ impl Sizes {
         Ok(())
     }
 
+    /// Settles the sizes in an array's extents to `wanted`, or to the least that they allow.
+    pub fn chosen(array: &'static str, extents: &[Extent], wanted: &[usize]) -> Self {
+        Self(extents.iter().zip(wanted).map(|(extent, &size)| (extent.size, (size.max(extent.least), array))).collect())
+    }
+
     pub fn shape(&self, extents: &[Extent]) -> Vec<usize> {
-        extents.iter().map(|extent| extent.length(self.0[extent.size].0)).collect()
+        extents.iter().map(|extent| self.0[extent.size].0 + extent.halo).collect()
     }
 }

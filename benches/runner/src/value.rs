@@ -1,21 +1,31 @@
 //! The arguments of a program, in one type.
 
-use foehn::{Field2, Field3};
+use foehn::{Field1, Field2, Field3};
 use ndarray::{ArrayD, ArrayViewD};
 
 /// One argument. `into` gives it the type that the program asks for.
 #[derive(Clone)]
 pub enum Value {
+    Field1(Field1<f64>),
     Field2(Field2<f64>),
     Field3(Field3<f64>),
     Count(usize),
+    Counts(Field1<usize>),
     Real(f64),
+    /// An input of an option that is off.
+    Absent,
 }
 
 impl Value {
+    /// The value of an optional input, if its option is on.
+    pub fn given(&mut self) -> Option<&mut Self> {
+        (!matches!(self, Self::Absent)).then_some(self)
+    }
+
     pub(crate) fn field(array: ArrayD<f64>) -> Self {
-        const RANKS: &str = "workloads take arrays of rank 2 or 3";
+        const RANKS: &str = "workloads take arrays of rank 1 to 3";
         match array.ndim() {
+            1 => Self::Field1(array.into_dimensionality().expect(RANKS).into()),
             2 => Self::Field2(array.into_dimensionality().expect(RANKS).into()),
             _ => Self::Field3(array.into_dimensionality().expect(RANKS).into()),
         }
@@ -23,9 +33,10 @@ impl Value {
 
     pub(crate) fn view(&self) -> Option<ArrayViewD<'_, f64>> {
         match self {
+            Self::Field1(field) => Some(field.view().into_dyn()),
             Self::Field2(field) => Some(field.view().into_dyn()),
             Self::Field3(field) => Some(field.view().into_dyn()),
-            Self::Count(_) | Self::Real(_) => None,
+            Self::Count(_) | Self::Counts(_) | Self::Real(_) | Self::Absent => None,
         }
     }
 
@@ -57,10 +68,12 @@ macro_rules! conversions {
 }
 
 conversions! {
+    Field1(ref field) => field: &'a Field1<f64>;
     Field2(ref field) => field: &'a Field2<f64>;
     Field3(ref field) => field: &'a Field3<f64>;
     Field2(ref mut field) => field: &'a mut Field2<f64>;
     Field3(ref mut field) => field: &'a mut Field3<f64>;
     Count(count) => count: usize;
+    Counts(ref counts) => counts: &'a Field1<usize>;
     Real(real) => real: f64;
 }

@@ -18,6 +18,12 @@ impl Workload {
     pub const fn stored_as(self, axes: &'static [usize]) -> Self {
         Self { tuned_axes: Some(axes), ..self }
     }
+
+    /// The names of the parameters that belong to `option`.
+    pub(crate) fn inputs_of(&self, option: &str) -> impl Iterator<Item = &'static str> {
+        let belongs = move |kind| matches!(kind, Kind::Optional(own, _) if own == option);
+        self.parameters.iter().filter(move |(_, kind)| belongs(*kind)).map(|&(name, _)| name)
+    }
 }
 
 /// The type and role of a parameter.
@@ -33,4 +39,10 @@ pub enum Kind {
     Count,
     /// An `f64`.
     Real,
+    /// A `usize` that is one of these.
+    Choice(&'static [usize]),
+    /// A `usize` array with one axis, each element of which is one of these.
+    Choices(&'static [usize], Extent),
+    /// An input that belongs to the named option. A file holds all of an option's inputs or none.
+    Optional(&'static str, &'static Kind),
 }
