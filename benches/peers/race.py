@@ -15,7 +15,8 @@ from typing import Any
 from run import HERE, case_files, error, load, read
 
 FASTEST: dict[str, dict[str, list[str]]] = tomllib.loads((HERE / "fastest.toml").read_text())
-PORTED = [name for name in FASTEST if (HERE.parent / "src" / "workloads" / f"{name}.rs").exists()]
+PROGRAMS = {path.stem for path in (HERE.parent / "src" / "workloads").iterdir()}
+PORTED = [name for name in FASTEST if name in PROGRAMS]
 RUNNER = ["cargo", "run", "--quiet", "--release", "--bin", "workload", "--"]
 
 

@@ -1,4 +1,4 @@
-//! Weather and flow codes from NPBench, written as plain loops. `workloads/*/SPEC.md` defines each.
+//! Weather and flow codes from NPBench, FV3 and NEMO, written as plain loops. `workloads/*/SPEC.md` defines each.
 
 mod table;
 pub mod workloads;

@@ -1,20 +1,24 @@
 //! What the runner needs to know of each program: its parameters, as its SPEC gives them.
 
-use foehn_runner::Kind::{Count, Read, Real, Updated, Written};
+use foehn_runner::Kind::{Choice, Choices, Count, Optional, Read, Real, Updated, Written};
 use foehn_runner::{Extent, Workload};
 
-use crate::workloads;
+use crate::workloads::{self, Damping, Flavour};
 
-/// Describes a program by its signature, with a [`foehn_runner::Kind`] in place of each type.
+/// Describes a program by its signature, with a [`foehn_runner::Kind`] in place of each type. If the signature is not
+/// simply what the files hold, `=>` and the call follow.
 macro_rules! workload {
     ($program:ident($($parameter:ident: $kind:expr),* $(,)?)) => {
+        workload!($program($($parameter: $kind),*) => workloads::$program($($parameter.into()),*))
+    };
+    ($program:ident($($parameter:ident: $kind:expr),* $(,)?) => $call:expr) => {
         Workload {
             name: stringify!($program),
             parameters: &[$((stringify!($parameter), $kind)),*],
             tuned_axes: None,
             call: |values| {
                 let [$($parameter),*] = values else { unreachable!("each parameter has a value") };
-                workloads::$program($($parameter.into()),*)
+                $call
             },
         }
     };
@@ -30,6 +34,19 @@ const COLUMNS: &[Extent] = &[NI, NJ, LEVELS];
 const PLATE: &[Extent] = &[NI.at_least(1), NJ.at_least(1)];
 const BLOCK: &[Extent] = &[NI.at_least(1), NJ.at_least(1), NK.at_least(1)];
 const CAVITY: &[Extent] = &[Extent::named("ny").at_least(3), Extent::named("nx").at_least(3)];
+const OCEAN: &[Extent] = &[NK.at_least(1), NJ.at_least(1), NI.at_least(1)];
+const SURFACE: &[Extent] = &[NJ, NI];
+
+const NX: Extent = Extent::named("nx").at_least(4);
+const NY: Extent = Extent::named("ny").at_least(4);
+const NZ: Extent = Extent::named("nz");
+
+const TILE: &[Extent] = &[NY.plus(6), NX.plus(6)];
+const CELLS: &[Extent] = &[NZ, NY.plus(6), NX.plus(6)];
+const X_FACES: &[Extent] = &[NZ, NY.plus(6), NX.plus(1)];
+const Y_FACES: &[Extent] = &[NZ, NY.plus(1), NX.plus(6)];
+const OWN_X_FACES: &[Extent] = &[NZ, NY, NX.plus(1)];
+const OWN_Y_FACES: &[Extent] = &[NZ, NY.plus(1), NX];
 
 /// Every workload that the `workload` binary runs.
 pub static WORKLOADS: &[Workload] = &[
@@ -56,5 +73,58 @@ pub static WORKLOADS: &[Workload] = &[
         dy: Real,
         rho: Real,
         nu: Real,
+    )),
+    workload!(fvtp2d(
+        q: Read(CELLS),
+        crx: Read(X_FACES),
+        cry: Read(Y_FACES),
+        xfx: Read(X_FACES),
+        yfx: Read(Y_FACES),
+        area: Read(TILE),
+        dxa: Read(TILE),
+        dya: Read(TILE),
+        hord: Optional("hord", &Choice(&[6, 8])),
+        mfx: Optional("mass fluxes", &Read(OWN_X_FACES)),
+        mfy: Optional("mass fluxes", &Read(OWN_Y_FACES)),
+        del6_v: Optional("damping", &Read(&[NY.plus(6), NX.plus(7)])),
+        del6_u: Optional("damping", &Read(&[NY.plus(7), NX.plus(6)])),
+        rarea: Optional("damping", &Read(TILE)),
+        nord: Optional("damping", &Choices(&[0, 2], NZ)),
+        damp_c: Optional("damping", &Read(&[NZ])),
+        da_min: Optional("damping", &Real),
+        mass: Optional("mass", &Read(CELLS)),
+        fx: Written(OWN_X_FACES),
+        fy: Written(OWN_Y_FACES),
+    ) => {
+        let flavour = if hord.given().map(usize::from) == Some(8) { Flavour::Monotone } else { Flavour::Unlimited };
+        let damping = da_min.given().map(|da_min| Damping {
+            del6_v: del6_v.into(),
+            del6_u: del6_u.into(),
+            rarea: rarea.into(),
+            mass: mass.given().map(Into::into),
+            nord: nord.into(),
+            damp_c: damp_c.into(),
+            da_min: da_min.into(),
+        });
+        let [q, crx, cry, xfx, yfx] = [q, crx, cry, xfx, yfx].map(Into::into);
+        let [area, dxa, dya] = [area, dxa, dya].map(Into::into);
+        let [mfx, mfy] = [mfx, mfy].map(|flux| flux.given().map(Into::into));
+        let [fx, fy] = [fx, fy].map(Into::into);
+        workloads::fvtp2d(q, crx, cry, xfx, yfx, area, dxa, dya, flavour, mfx, mfy, damping.as_ref(), fx, fy)
+    }),
+    workload!(tra_adv(
+        tracer: Updated(OCEAN),
+        temp: Read(OCEAN),
+        u: Read(OCEAN),
+        v: Read(OCEAN),
+        w: Read(OCEAN),
+        tmask: Read(OCEAN),
+        umask: Read(OCEAN),
+        vmask: Read(OCEAN),
+        t_freeze: Read(SURFACE),
+        river: Read(SURFACE),
+        upwind: Read(SURFACE),
+        river_z: Read(&[NK]),
+        iterations: Count,
     )),
 ];

@@ -19,7 +19,7 @@ fn failure(workload: &str, input: &Path, options: &[&str]) -> String {
 }
 
 #[track_caller]
-fn check(workload: &str, fill: impl FnOnce(&mut Writer), reason: &str) {
+pub fn check(workload: &str, fill: impl FnOnce(&mut Writer), reason: &str) {
     let folder = Folder::new();
     let input = folder.input(fill);
     assert_eq!(failure(workload, &input, &[]), format!("error: cannot read {}: {reason}\n", input.display()));

@@ -1,9 +1,10 @@
 use std::fs;
+use std::path::Path;
 
 use foehn_benches::WORKLOADS;
 use ndarray::{Array2, ArrayD, ShapeBuilder, arr0};
 
-use crate::support::{Folder, Writer, add, add_ones, arrays, case_file};
+use crate::support::{Folder, Writer, add, add_ones, arrays, case_file, case_files};
 
 /// The number that the workload's SPEC gives in bold.
 fn tolerance(workload: &str) -> f64 {
@@ -11,33 +12,37 @@ fn tolerance(workload: &str) -> f64 {
     spec.split("**").find_map(|text| text.parse().ok()).unwrap()
 }
 
-fn check_case(workload: &str, options: &[&str]) {
-    let got = Folder::new().outputs(workload, &case_file(workload), options);
-    let want = arrays(&case_file(workload), "out_");
+fn check_cases(workload: &str, options: &[&str]) {
+    case_files(workload).iter().for_each(|case| check_case(workload, case, options));
+}
+
+fn check_case(workload: &str, case: &Path, options: &[&str]) {
+    let got = Folder::new().outputs(workload, case, options);
+    let want = arrays(case, "out_");
     assert_eq!(got.len(), want.len());
     for ((name, got), (wanted_name, want)) in got.iter().zip(&want) {
         assert_eq!((name, got.shape()), (wanted_name, want.shape()));
         assert!(got.is_standard_layout());
         let allowed = tolerance(workload) * want.fold(0.0, |largest, value| value.abs().max(largest));
-        assert!((got - want).iter().all(|error| error.abs() <= allowed), "{workload} {options:?}: `{name}` is wrong");
+        assert!((got - want).iter().all(|error| error.abs() <= allowed), "{case:?} {options:?}: `{name}` is wrong");
     }
 }
 
 #[test]
-fn each_workload_matches_its_case_in_each_layout() {
+fn each_workload_matches_its_cases_in_each_layout() {
     for workload in WORKLOADS {
         for layout in ["tuned", "file", "fortran"] {
-            check_case(workload.name, &["--layout", layout]);
-            check_case(workload.name, &["--layout", layout, "--seconds", "0"]);
+            check_cases(workload.name, &["--layout", layout]);
+            check_cases(workload.name, &["--layout", layout, "--seconds", "0"]);
         }
     }
 }
 
 #[test]
-fn each_workload_matches_its_case_on_each_target() {
+fn each_workload_matches_its_cases_on_each_target() {
     for workload in WORKLOADS {
-        check_case(workload.name, &["--target", "cpu"]);
-        check_case(workload.name, &["--target", "plain"]);
+        check_cases(workload.name, &["--target", "cpu"]);
+        check_cases(workload.name, &["--target", "plain"]);
     }
 }
 

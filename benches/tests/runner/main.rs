@@ -2,4 +2,5 @@
 
 mod bad_input;
 mod good_input;
+mod optional_input;
 mod support;

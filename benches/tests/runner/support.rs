@@ -12,6 +12,14 @@ pub fn case_file(workload: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("workloads").join(workload).join("case.npz")
 }
 
+/// Every case of a workload, which must have one at least.
+pub fn case_files(workload: &str) -> Vec<PathBuf> {
+    let files = case_file(workload).parent().unwrap().read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let cases = Vec::from_iter(files.filter(|path| path.extension().is_some_and(|extension| extension == "npz")));
+    assert!(!cases.is_empty(), "{workload} has no case");
+    cases
+}
+
 /// The arrays whose names start with `prefix`, by the rest of their names.
 pub fn arrays(path: &Path, prefix: &str) -> Vec<(String, ArrayD<f64>)> {
     let mut archive = NpzReader::new(File::open(path).unwrap()).unwrap();

@@ -1,0 +1,90 @@
+//! Diffusive fluxes, of an order and strength that vary with the level.
+
+use foehn::{Field1, Field2, Field3, program};
+use ndarray::prelude::*;
+
+use super::HALO;
+use super::corners::fill_corners;
+
+/// Each Laplacian spoils one more ring of the halo, and the fluxes need the innermost.
+const MOST_LAPLACIANS: usize = HALO - 1;
+
+/// What damping reads, under FV3's names.
+pub struct Damping<'a> {
+    /// The metric weights of the x faces.
+    pub del6_v: &'a Field2<f64>,
+    /// The metric weights of the y faces.
+    pub del6_u: &'a Field2<f64>,
+    /// The reciprocal of each cell's area.
+    pub rarea: &'a Field2<f64>,
+    /// The mass of each cell, if the fluxes are to be weighted by it.
+    pub mass: Option<&'a Field3<f64>>,
+    /// For each level, how many Laplacians to apply: at most 2.
+    pub nord: &'a Field1<usize>,
+    /// For each level, the coefficient.
+    pub damp_c: &'a Field1<f64>,
+    /// The area of the smallest cell.
+    pub da_min: f64,
+}
+
+impl Damping<'_> {
+    pub(super) fn is_on(&self) -> bool {
+        self.damp_c.iter().any(|&coefficient| coefficient > 1e-4)
+    }
+}
+
+/// Adds the diffusive fluxes of `q` to `fx` and `fy`.
+#[program]
+pub fn damp(q: &Field3<f64>, damping: &Damping, fx: &mut Field3<f64>, fy: &mut Field3<f64>) {
+    let Damping { del6_v, del6_u, rarea, mass, nord, damp_c, da_min } = *damping;
+    let (nz, rows, columns) = q.dim();
+    for k in 0..nz {
+        let strength = (damp_c[k] * da_min).powi(nord[k] as i32 + 1);
+        let scale = if mass.is_some() { 1.0 } else { strength };
+        let mut d = scale * &q.index_axis(Axis(0), k);
+
+        for pass in 0..MOST_LAPLACIANS {
+            if pass < nord[k] {
+                let gx = down_gradient(&d, del6_v);
+                let gy = down_gradient(&d.t(), &del6_u.t());
+                // The sign makes every order damp.
+                for j in 1..rows - 1 {
+                    for i in 1..columns - 1 {
+                        d[[j, i]] = -((gx[[j, i]] - gx[[j, i + 1]]) + (gy[[i, j]] - gy[[i, j + 1]])) * rarea[[j, i]];
+                    }
+                }
+            }
+        }
+
+        let gx = down_gradient(&d, del6_v);
+        let gy = down_gradient(&d.t(), &del6_u.t());
+        let weight = |one: [usize; 3], other: [usize; 3]| match mass {
+            Some(mass) => 0.5 * strength * (mass[one] + mass[other]),
+            None => 1.0,
+        };
+        for j in HALO..rows - HALO {
+            for i in HALO..columns - HALO + 1 {
+                fx[[k, j - HALO, i - HALO]] += weight([k, j, i - 1], [k, j, i]) * gx[[j, i]];
+            }
+        }
+        for j in HALO..rows - HALO + 1 {
+            for i in HALO..columns - HALO {
+                fy[[k, j - HALO, i - HALO]] += weight([k, j - 1, i], [k, j, i]) * gy[[i, j]];
+            }
+        }
+    }
+}
+
+/// The flux of `d` into each cell from the one on its left.
+#[program]
+fn down_gradient(d: &ArrayRef2<f64>, metric: &ArrayRef2<f64>) -> Array2<f64> {
+    let d = fill_corners(d);
+    let (rows, columns) = d.dim();
+    let mut flux = Array2::zeros((rows, columns));
+    for j in 0..rows {
+        for i in 1..columns {
+            flux[[j, i]] = metric[[j, i]] * (d[[j, i - 1]] - d[[j, i]]);
+        }
+    }
+    flux
+}

@@ -1,0 +1,52 @@
+//! The one-dimensional operator: the piecewise parabolic method.
+
+use foehn::program;
+use ndarray::prelude::*;
+
+use super::HALO;
+use super::parabolas::{monotone, unlimited};
+
+/// How the parabolas are limited.
+#[derive(Clone, Copy)]
+pub enum Flavour {
+    /// FV3's `hord = 6`: not at all, but a face between two rough cells is first order.
+    Unlimited,
+    /// FV3's `hord = 8`: so that they make no new extremum.
+    Monotone,
+}
+
+/// The mean of `q` over what crosses each x face.
+#[program]
+pub fn ppm(q: &ArrayRef2<f64>, courant: &ArrayRef2<f64>, width: &ArrayRef2<f64>, flavour: Flavour) -> Array2<f64> {
+    let mut left = Array2::zeros(q.dim());
+    let mut right = Array2::zeros(q.dim());
+    match flavour {
+        Flavour::Unlimited => unlimited(q, width, &mut left, &mut right),
+        Flavour::Monotone => monotone(q, width, &mut left, &mut right),
+    }
+
+    let (rows, faces) = courant.dim();
+    let mut mean = Array2::zeros((rows, faces));
+    for j in 0..rows {
+        for i in 0..faces {
+            let (west, east) = ([j, HALO + i - 1], [j, HALO + i]);
+            let c = courant[[j, i]];
+            let (upwind, correction) = if c > 0.0 {
+                (q[west], (1.0 - c) * (right[west] - c * (left[west] + right[west])))
+            } else {
+                (q[east], (1.0 + c) * (left[east] + c * (left[east] + right[east])))
+            };
+            let is_corrected = match flavour {
+                Flavour::Unlimited => is_smooth(left[west], right[west]) || is_smooth(left[east], right[east]),
+                Flavour::Monotone => true,
+            };
+            mean[[j, i]] = if is_corrected { upwind + correction } else { upwind };
+        }
+    }
+    mean
+}
+
+#[program]
+fn is_smooth(left: f64, right: f64) -> bool {
+    3.0 * (left + right).abs() < (left - right).abs()
+}
