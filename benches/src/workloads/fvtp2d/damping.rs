@@ -36,11 +36,15 @@ impl Damping<'_> {
 /// Adds the diffusive fluxes of `q` to `fx` and `fy`.
 #[program]
 pub fn damp(q: &Field3<f64>, damping: &Damping, fx: &mut Field3<f64>, fy: &mut Field3<f64>) {
-    let Damping { del6_v, del6_u, rarea, mass, nord, damp_c, da_min } = *damping;
+    let Damping { del6_v, del6_u, rarea, mass, nord, damp_c, da_min } = damping;
     let (nz, rows, columns) = q.dim();
     for k in 0..nz {
         let strength = (damp_c[k] * da_min).powi(nord[k] as i32 + 1);
-        let scale = if mass.is_some() { 1.0 } else { strength };
+        // With mass, the strength goes into the weights below instead.
+        let scale = match mass {
+            Some(_) => 1.0,
+            None => strength,
+        };
         let mut d = scale * &q.index_axis(Axis(0), k);
 
         for pass in 0..MOST_LAPLACIANS {
@@ -58,18 +62,18 @@ pub fn damp(q: &Field3<f64>, damping: &Damping, fx: &mut Field3<f64>, fy: &mut F
 
         let gx = down_gradient(&d, del6_v);
         let gy = down_gradient(&d.t(), &del6_u.t());
-        let weight = |one: [usize; 3], other: [usize; 3]| match mass {
-            Some(mass) => 0.5 * strength * (mass[one] + mass[other]),
+        let weight = |(j0, i0): (usize, usize), (j1, i1): (usize, usize)| match mass {
+            Some(mass) => 0.5 * strength * (mass[[k, j0, i0]] + mass[[k, j1, i1]]),
             None => 1.0,
         };
         for j in HALO..rows - HALO {
             for i in HALO..columns - HALO + 1 {
-                fx[[k, j - HALO, i - HALO]] += weight([k, j, i - 1], [k, j, i]) * gx[[j, i]];
+                fx[[k, j - HALO, i - HALO]] += weight((j, i - 1), (j, i)) * gx[[j, i]];
             }
         }
         for j in HALO..rows - HALO + 1 {
             for i in HALO..columns - HALO {
-                fy[[k, j - HALO, i - HALO]] += weight([k, j - 1, i], [k, j, i]) * gy[[i, j]];
+                fy[[k, j - HALO, i - HALO]] += weight((j - 1, i), (j, i)) * gy[[i, j]];
             }
         }
     }

@@ -31,24 +31,24 @@ pub fn fvtp2d(
     let (nz, ny, _) = fx.dim();
     let (_, _, nx) = fy.dim();
     for k in 0..nz {
-        let q = q.index_axis(Axis(0), k);
-        let (crx, xfx) = (crx.index_axis(Axis(0), k), xfx.index_axis(Axis(0), k));
-        let (cry, yfx) = (cry.index_axis(Axis(0), k), yfx.index_axis(Axis(0), k));
+        let q_k = q.index_axis(Axis(0), k);
+        let (crx_k, xfx_k) = (crx.index_axis(Axis(0), k), xfx.index_axis(Axis(0), k));
+        let (cry_k, yfx_k) = (cry.index_axis(Axis(0), k), yfx.index_axis(Axis(0), k));
 
-        let (inner_x, after_x) = inner_sweep(&q, &crx, &xfx, area, dxa, flavour);
-        let (inner_y, after_y) = inner_sweep(&q.t(), &cry.t(), &yfx.t(), &area.t(), &dya.t(), flavour);
-        let mean_x = outer_sweep(&after_y.t(), &inner_x, &crx, dxa, flavour);
-        let mean_y = outer_sweep(&after_x.t(), &inner_y, &cry.t(), &dya.t(), flavour);
+        let (inner_x, after_x) = inner_sweep(&q_k, &crx_k, &xfx_k, area, dxa, flavour);
+        let (inner_y, after_y) = inner_sweep(&q_k.t(), &cry_k.t(), &yfx_k.t(), &area.t(), &dya.t(), flavour);
+        let mean_x = outer_sweep(&after_y.t(), &inner_x, &crx_k, dxa, flavour);
+        let mean_y = outer_sweep(&after_x.t(), &inner_y, &cry_k.t(), &dya.t(), flavour);
 
         for j in 0..ny {
             for i in 0..nx + 1 {
-                let carrier = if let Some(mfx) = mfx { mfx[[k, j, i]] } else { xfx[[HALO + j, i]] };
+                let carrier = if let Some(mfx) = mfx { mfx[[k, j, i]] } else { xfx_k[[HALO + j, i]] };
                 fx[[k, j, i]] = mean_x[[j, i]] * carrier;
             }
         }
         for j in 0..ny + 1 {
             for i in 0..nx {
-                let carrier = if let Some(mfy) = mfy { mfy[[k, j, i]] } else { yfx[[j, HALO + i]] };
+                let carrier = if let Some(mfy) = mfy { mfy[[k, j, i]] } else { yfx_k[[j, HALO + i]] };
                 fy[[k, j, i]] = mean_y[[i, j]] * carrier;
             }
         }
