@@ -6,9 +6,6 @@ use ndarray::prelude::*;
 use super::HALO;
 use super::corners::fill_corners;
 
-/// Each Laplacian spoils one more ring of the halo, and the fluxes need the innermost.
-const MOST_LAPLACIANS: usize = HALO - 1;
-
 /// What damping reads, under FV3's names.
 pub struct Damping<'a> {
     /// The metric weights of the x faces.
@@ -36,33 +33,36 @@ impl Damping<'_> {
 /// Adds the diffusive fluxes of `q` to `fx` and `fy`.
 #[program]
 pub fn damp(q: &Field3<f64>, damping: &Damping, fx: &mut Field3<f64>, fy: &mut Field3<f64>) {
-    let Damping { del6_v, del6_u, rarea, mass, nord, damp_c, da_min } = damping;
-    let (nz, rows, columns) = q.dim();
+    let (nz, _, _) = q.dim();
+    let (rows, _) = damping.del6_v.dim();
+    let (_, columns) = damping.del6_u.dim();
     for k in 0..nz {
-        let strength = (damp_c[k] * da_min).powi(nord[k] as i32 + 1);
+        let strength = (damping.damp_c[k] * damping.da_min).powi(damping.nord[k] as i32 + 1);
         // With mass, the strength goes into the weights below instead.
-        let scale = match mass {
+        let scale = match damping.mass {
             Some(_) => 1.0,
             None => strength,
         };
         let mut d = scale * &q.index_axis(Axis(0), k);
 
-        for pass in 0..MOST_LAPLACIANS {
-            if pass < nord[k] {
-                let gx = down_gradient(&d, del6_v);
-                let gy = down_gradient(&d.t(), &del6_u.t());
+        // Each Laplacian spoils one more ring of the halo, which has two to spare.
+        for pass in 0..2 {
+            if pass < damping.nord[k] {
+                let gx = down_gradient(&d, damping.del6_v);
+                let gy = down_gradient(&d.t(), &damping.del6_u.t());
                 // The sign makes every order damp.
                 for j in 1..rows - 1 {
                     for i in 1..columns - 1 {
-                        d[[j, i]] = -((gx[[j, i]] - gx[[j, i + 1]]) + (gy[[i, j]] - gy[[i, j + 1]])) * rarea[[j, i]];
+                        d[[j, i]] =
+                            -((gx[[j, i]] - gx[[j, i + 1]]) + (gy[[i, j]] - gy[[i, j + 1]])) * damping.rarea[[j, i]];
                     }
                 }
             }
         }
 
-        let gx = down_gradient(&d, del6_v);
-        let gy = down_gradient(&d.t(), &del6_u.t());
-        let weight = |(j0, i0): (usize, usize), (j1, i1): (usize, usize)| match mass {
+        let gx = down_gradient(&d, damping.del6_v);
+        let gy = down_gradient(&d.t(), &damping.del6_u.t());
+        let weight = |(j0, i0): (usize, usize), (j1, i1): (usize, usize)| match damping.mass {
             Some(mass) => 0.5 * strength * (mass[[k, j0, i0]] + mass[[k, j1, i1]]),
             None => 1.0,
         };
