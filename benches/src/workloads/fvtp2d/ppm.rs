@@ -18,14 +18,15 @@ pub enum Flavour {
 /// The mean of `q` over what crosses each x face.
 #[program]
 pub fn ppm(q: &ArrayRef2<f64>, courant: &ArrayRef2<f64>, width: &ArrayRef2<f64>, flavour: Flavour) -> Array2<f64> {
-    let mut left = Array2::zeros(q.dim());
-    let mut right = Array2::zeros(q.dim());
+    let (rows, columns) = q.dim();
+    let mut left = Array2::zeros((rows, columns));
+    let mut right = Array2::zeros((rows, columns));
     match flavour {
         Flavour::Unlimited => unlimited(q, width, &mut left, &mut right),
         Flavour::Monotone => monotone(q, width, &mut left, &mut right),
     }
 
-    let (rows, faces) = courant.dim();
+    let faces = columns - 2 * HALO + 1;
     let mut mean = Array2::zeros((rows, faces));
     for j in 0..rows {
         for i in 0..faces {

@@ -69,13 +69,14 @@ fn inner_sweep(
     width: &ArrayRef2<f64>,
     flavour: Flavour,
 ) -> (Array2<f64>, Array2<f64>) {
+    let (rows, columns) = q.dim();
     let q = fill_corners(q);
     let mean = ppm(&q, courant, width, flavour);
 
-    let (rows, faces) = courant.dim();
-    let mut advected = Array2::zeros((rows, faces - 1));
+    let nx = columns - 2 * HALO;
+    let mut advected = Array2::zeros((rows, nx));
     for j in 0..rows {
-        for i in 0..faces - 1 {
+        for i in 0..nx {
             let (west, cell, east) = ([j, i], [j, HALO + i], [j, i + 1]);
             let content = q[cell] * area[cell] + swept[west] * mean[west] - swept[east] * mean[east];
             advected[[j, i]] = content / (area[cell] + swept[west] - swept[east]);
