@@ -2,7 +2,7 @@ use foehn::{Field1, Field2, Field3, program};
 use ndarray::{Array2, Array3};
 
 /// NEMO's MUSCL advection of the tracer `t`, first in the horizontal and then in the vertical.
-#[program]
+#[program(strict)]
 #[allow(clippy::too_many_arguments)]
 pub fn tra_adv(
     t: &mut Field3<f64>,

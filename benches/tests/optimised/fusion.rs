@@ -27,7 +27,7 @@ fn on_threads(threads: usize, work: impl FnOnce()) -> Counts {
     counts
 }
 
-fn case(name: &str, sizes: [usize; 3], steps: usize) -> Case {
+pub fn case(name: &str, sizes: [usize; 3], steps: usize) -> Case {
     let workload = WORKLOADS.iter().find(|workload| workload.name == name).unwrap();
     Case::seeded(workload, sizes, steps, Layout::Tuned)
 }

@@ -4,3 +4,4 @@ mod allocations;
 mod fusion;
 mod machine_code;
 mod repeated_calls;
+mod transport;

@@ -6,7 +6,7 @@ use ndarray::prelude::*;
 use super::HALO;
 
 /// A copy of `q` for differences along x: each corner block holds the adjacent halo, turned through a right angle.
-#[program]
+#[program(strict)]
 pub fn fill_corners(q: &ArrayRef2<f64>) -> Array2<f64> {
     let (rows, columns) = q.dim();
     let (north, east) = (rows - HALO, columns - HALO);

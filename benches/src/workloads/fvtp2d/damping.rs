@@ -31,7 +31,7 @@ impl Damping<'_> {
 }
 
 /// Adds the diffusive fluxes of `q` to `fx` and `fy`.
-#[program]
+#[program(strict)]
 pub fn damp(q: &Field3<f64>, damping: &Damping, fx: &mut Field3<f64>, fy: &mut Field3<f64>) {
     let (nz, _, _) = q.dim();
     let (rows, _) = damping.del6_v.dim();
@@ -80,7 +80,7 @@ pub fn damp(q: &Field3<f64>, damping: &Damping, fx: &mut Field3<f64>, fy: &mut F
 }
 
 /// The flux of `d` into each cell from the one on its left.
-#[program]
+#[program(strict)]
 fn down_gradient(d: &ArrayRef2<f64>, metric: &ArrayRef2<f64>) -> Array2<f64> {
     let d = fill_corners(d);
     let (rows, columns) = d.dim();

@@ -8,7 +8,7 @@ use ndarray::prelude::*;
 use super::HALO;
 
 /// Fourth-order face values, as they are.
-#[program]
+#[program(strict)]
 pub fn unlimited(q: &ArrayRef2<f64>, width: &ArrayRef2<f64>, left: &mut ArrayRef2<f64>, right: &mut ArrayRef2<f64>) {
     let (rows, columns) = q.dim();
     let (west, east) = (HALO, columns - HALO);
@@ -34,7 +34,7 @@ pub fn unlimited(q: &ArrayRef2<f64>, width: &ArrayRef2<f64>, left: &mut ArrayRef
 }
 
 /// Parabolas that make no new extremum.
-#[program]
+#[program(strict)]
 pub fn monotone(q: &ArrayRef2<f64>, width: &ArrayRef2<f64>, left: &mut ArrayRef2<f64>, right: &mut ArrayRef2<f64>) {
     let (rows, columns) = q.dim();
     let (west, east) = (HALO, columns - HALO);

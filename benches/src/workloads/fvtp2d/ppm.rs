@@ -16,7 +16,7 @@ pub enum Flavour {
 }
 
 /// The mean of `q` over what crosses each x face.
-#[program]
+#[program(strict)]
 pub fn ppm(q: &ArrayRef2<f64>, courant: &ArrayRef2<f64>, width: &ArrayRef2<f64>, flavour: Flavour) -> Array2<f64> {
     let (rows, columns) = q.dim();
     let mut left = Array2::zeros((rows, columns));

@@ -10,7 +10,7 @@ use super::ppm::{Flavour, ppm};
 
 /// How much of `q` crosses each face, as `fx` and `fy`. It is carried by the mass fluxes `mfx` and `mfy` if they are
 /// given, and else by the swept areas `xfx` and `yfx`.
-#[program]
+#[program(strict)]
 #[allow(clippy::too_many_arguments)]
 pub fn fvtp2d(
     q: &Field3<f64>,
@@ -60,7 +60,7 @@ pub fn fvtp2d(
 }
 
 /// The means of `q` at the x faces, and `q` after advection along x alone. Both cover the halo rows too.
-#[program]
+#[program(strict)]
 fn inner_sweep(
     q: &ArrayRef2<f64>,
     courant: &ArrayRef2<f64>,
@@ -86,7 +86,7 @@ fn inner_sweep(
 }
 
 /// On the tile's own rows, the average of the `inner` means and those of a field that was `advected` along y.
-#[program]
+#[program(strict)]
 fn outer_sweep(
     advected: &ArrayRef2<f64>,
     inner: &ArrayRef2<f64>,
