@@ -7,7 +7,7 @@ use foehn_runner::{Case, Layout};
 use rayon::ThreadPoolBuilder;
 
 /// Sizes and counts of steps: below one vector, a few vectors, and enough to share among threads.
-const PROBLEMS: [([usize; 3], usize); 4] = [([3, 5, 3], 1), ([13, 19, 11], 4), ([37, 41, 29], 3), (LARGE, 3)];
+const PROBLEMS: [([usize; 3], usize); 4] = [([4, 5, 3], 1), ([13, 19, 11], 4), ([37, 41, 29], 3), (LARGE, 3)];
 const LARGE: [usize; 3] = [211, 157, 3];
 
 #[test]
