@@ -232,9 +232,8 @@ impl<'a> Lifter<'a> {
         let refusal = |reason: &str| Err(unsupported(&span, format!("the parameter `{}` {reason}", parameter.name)));
         let is_mut = matches!(&parameter.pattern, syn::Pat::Ident(pattern) if pattern.mutability.is_some());
         let is_by_value = !matches!(parameter.ty, syn::Type::Reference(_));
-        let shares_root = |place: &Place| {
-            let is_same =
-                |other: &Value| matches!(other.clone().dereferenced(), Value::Outer(own) if own.root() == place.root());
+        let may_change = |place: &Place| {
+            let is_same = |other: &Value| matches!(other.clone().dereferenced(), Value::Outer(own) if place.name.starts_with(&own.name));
             callee.definition.parameters.iter().zip(all).any(|(own, other)| own.is_mutable() && is_same(other))
         };
         match argument.clone().dereferenced() {
@@ -243,9 +242,7 @@ impl<'a> Lifter<'a> {
             Value::Outer(_) if callee.definition.is_scalar(parameter) => Ok(()),
             // The callee would change the caller's array or reference, and not a copy of its own.
             _ if is_mut => refusal("is `mut`"),
-            Value::Outer(place)
-                if is_by_value && matches!(parameter.ty, syn::Type::Array(_)) && shares_root(&place) =>
-            {
+            Value::Outer(place) if is_by_value && may_change(&place) => {
                 refusal("is a copy of something that the call may change")
             }
             // After a `Deref`, the callee's `s.u` need not be the caller's.
