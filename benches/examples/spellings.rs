@@ -1,5 +1,8 @@
 //! Times one stencil, fourth-order diffusion, spelt five ways.
 
+// Slices with negative bounds look like empty ranges.
+#![allow(clippy::reversed_empty_ranges)]
+
 use std::time::{Duration, Instant};
 
 use foehn::{Field2, program};

@@ -41,7 +41,11 @@ pub fn leaf(place: &Place, access: Access) -> TokenStream {
         let argument = away.argument.as_ref().map(|(argument, _)| borrow(argument, access));
         return quote!(#home.#method(#argument));
     }
+    let (tokens, is_field) =
+        (&place.tokens, !place.is_constant() && place.name.contains('.') && !place.name.contains('('));
     let method = match access {
+        // A field of a packed struct cannot be borrowed.
+        Access::Scalar if is_field => return quote!(::foehn::__private::Leaf(&raw const #tokens).scalar()),
         Access::Scalar => quote!(scalar),
         Access::Source => quote!(source),
         Access::Sink => quote!(sink),
@@ -117,10 +121,16 @@ pub fn call(
     let run = quote_spanned!(span=> __foehn_run);
     let level = strict.then(|| quote!(#[deny(deprecated)]));
     let attempt = local("attempt", 0);
-    // Only a variable that is both declared here and used later can be called unused by mistake.
-    let allowed = (!names.is_empty()).then(|| quote!(#[allow(unused_mut, unused_variables, unused_assignments)]));
+    // Either of a variable's two declarations may be the one that is never used or changed.
+    let touches = links.outputs.iter().map(|output| match &output.target {
+        Target::Let { name, mutable: true } => quote!(let _ = &mut #name;),
+        Target::Let { name, .. } => quote!(let _ = &#name;),
+        Target::Assign(_) => quote!(),
+    });
+    let (touches, preconditions) = (TokenStream::from_iter(touches), &links.preconditions);
+    let tuple = |parts: &[&Ident]| (!parts.is_empty()).then(|| quote!((#(#parts,)*)));
+    let (names, values) = (tuple(&names), tuple(&values));
     quote! {
-        #allowed
         let (#(#patterns,)*) = {
             #[doc = #fingerprint]
             mod __foehn { #module }
@@ -130,18 +140,20 @@ pub fn call(
             loop {
                 if #declined {
                     #(#statements)*
+                    #touches
                     #(#ties)*
-                    break (#(#names,)*);
+                    break #names;
                 }
                 #level
-                let #attempt = __foehn::Leaves((#(#leaves,)*)).#run();
+                let #attempt = #(if !#preconditions { ::core::option::Option::None } else)* { __foehn::Leaves((#(#leaves,)*)).#run() };
                 if let ::core::option::Option::Some((#(#outputs,)*)) = #attempt {
                     #(#assignments)*
-                    break (#(#values,)*);
+                    break #values;
                 }
                 #declined = true;
             }
         };
+        #touches
     }
 }
 

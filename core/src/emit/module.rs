@@ -36,6 +36,7 @@ pub fn module(region: &mut Region, lowered: &Lowered, links: &Links) -> TokenStr
     let ints = Vec::from_iter(ints.into_iter().map(|value| prologue.index(value)));
     let (output_types, created, outputs) = prologue.outputs(links);
     let values = prologue.values();
+    let row_major = links.arrays.iter().filter(|_| links.needs_row_major).map(|outer| array_name(outer.id));
     let raw = arrays.iter().filter(|&&id| !region.arrays[id].role.is_temporary()).map(|&id| {
         match (region.arrays[id].role, array_name(id)) {
             (Role::Outer, name) => quote!(#name.0),
@@ -57,6 +58,7 @@ pub fn module(region: &mut Region, lowered: &Lowered, links: &Links) -> TokenStr
             pub fn __foehn_run(self) -> Option<(#(#output_types,)*)> {
                 let (#(#patterns,)*) = self.0;
                 run(|launcher| {
+                    #(#row_major.0.is_row_major().then_some(())?;)*
                     #(#values)*
                     #(#requirements)*
                     #(#created)*

@@ -70,7 +70,8 @@ impl<'a> Table<'a> {
         let layouts = self.lowered.layouts;
         let planned_ints = self.ints.len();
         let slices = self.lowered.slices.iter().map(|slice| {
-            let (array, axis, first, length) = (self.number(slice.array), slice.axis, self.int(&slice.first), int(slice.length));
+            let (array, axis, first, length) =
+                (self.number(slice.array), slice.axis, self.int(&slice.first), int(slice.length));
             quote!(Slice { array: #array, axis: #axis, first: #first, length: #length })
         });
         quote!(Region {

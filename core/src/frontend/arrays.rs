@@ -47,11 +47,19 @@ impl<'a> Lifter<'a> {
         }
     }
 
+    pub(super) fn rank_hint(&self, place: &Place) -> Option<usize> {
+        self.context
+            .ranks
+            .get(&place.name)
+            .or(self.names.ranks.get(&place.name).filter(|_| place.name.contains('.')))
+            .copied()
+    }
+
     pub(super) fn outer_array(&mut self, place: Place, rank: Option<usize>) -> Lift<ArrayId> {
         if let Some(known) = self.links.arrays.iter().find(|known| known.place.is(&place)) {
             return Ok(known.id);
         }
-        let rank = rank.or(self.context.ranks.get(&place.name).copied()).ok_or_else(|| {
+        let rank = rank.or(self.rank_hint(&place)).ok_or_else(|| {
             let reason = format!("cannot tell whether `{}` is an array, or of which rank", place.name);
             Refusal::new(place.span, reason, "take its shape apart, as in `let (ny, nx) = a.dim()`")
         })?;

@@ -28,6 +28,9 @@ impl<'a> Lifter<'a> {
         let (names, syn::Expr::Path(path)) = (segments(&call.func), bare(&call.func)) else {
             return self.call_program(call);
         };
+        if self.context.items.contains(&path.path.segments[0].ident.to_string()) {
+            return self.call_program(call);
+        }
         let function = &path.path.segments.last().expect("a path has a segment").ident;
         match (&Vec::from_iter(names.iter().map(String::as_str))[..], &Vec::from_iter(&call.args)[..]) {
             (["mem", "swap"], [a, b]) => self.swap(a, b).map(|()| Value::UNIT),
@@ -142,6 +145,9 @@ impl<'a> Lifter<'a> {
         {
             return self.real_constant(conversion).map(Value::Scalar);
         }
+        if self.context.items.contains(&call.method.to_string()) {
+            return Err(unknown_method(call));
+        }
         let receiver = self.eval(&call.receiver)?;
         if let Some(sum) = self.sum_method(&receiver, call)? {
             return Ok(sum);
@@ -187,6 +193,7 @@ impl<'a> Lifter<'a> {
                 .map_err(|_| unknown_macro(call))
         };
         match name.trim_start_matches("debug_").trim_start_matches("par_") {
+            _ if context.items.contains(&name) => Err(unknown_macro(call)),
             "azip" => self.azip(call),
             "vec" => match (syn::parse2(quote::quote!([#tokens])).map(|contents| context.keep(contents)), whole) {
                 (Ok(syn::Expr::Repeat(repeat)), Some(whole)) => {

@@ -33,7 +33,11 @@ pub struct Context {
     unit: u64,
     /// The variables whose types are declared.
     pub(super) receivers: FxHashMap<String, syn::Path>,
-    variables: Vec<String>,
+    pub(super) variables: Vec<String>,
+    /// Variables such as `let east = [j, i + 1]`, with their lengths.
+    positions: FxHashMap<String, usize>,
+    /// The modules, macros, types and trait methods that the function declares, which may hide those that foehn knows.
+    pub(super) items: FxHashSet<String>,
     /// The programs that are being inlined, the innermost last.
     pub(super) callers: Vec<u64>,
     /// The program whose scope this code is in, unless that is where its leaves will be read.
@@ -69,7 +73,7 @@ impl Context {
             }
             let slice = || ty.to_token_stream().to_string().ends_with(']').then_some(1);
             if let Some(rank) = words.iter().find_map(|word| arrays::rank_of_type(word)).or_else(slice) {
-                context.ranks.entry(name).or_insert(rank);
+                context.ranks.insert(name, rank);
             }
         }
         context
@@ -173,6 +177,21 @@ impl Context {
         self.parsed.alloc(expr)
     }
 
+    fn note_positions(&mut self, pattern: &syn::Pat, value: &syn::Expr) {
+        match (pattern, bare(value)) {
+            (syn::Pat::Tuple(names), syn::Expr::Tuple(values)) => {
+                names.elems.iter().zip(&values.elems).for_each(|(name, value)| self.note_positions(name, value))
+            }
+            (
+                syn::Pat::Ident(name),
+                syn::Expr::Array(syn::ExprArray { elems, .. }) | syn::Expr::Tuple(syn::ExprTuple { elems, .. }),
+            ) => {
+                self.positions.insert(name.ident.to_string(), elems.len());
+            }
+            _ => {}
+        }
+    }
+
     fn hint(&mut self, array: &syn::Expr, rank: usize) {
         if let Some(place) = Place::of(array) {
             self.ranks.entry(place.name).or_insert(rank);
@@ -201,6 +220,11 @@ impl Visit<'_> for Context {
                 self.hint(&index.expr, elems.len())
             }
             syn::Expr::Range(_) | syn::Expr::Reference(_) => {}
+            syn::Expr::Path(_)
+                if Place::of(&index.index).is_some_and(|position| self.positions.contains_key(&position.name)) =>
+            {
+                self.hint(&index.expr, self.positions[&Place::of(&index.index).expect("tested above").name]);
+            }
             _ => self.hint(&index.expr, 1),
         }
         visit::visit_expr_index(self, index);
@@ -214,6 +238,9 @@ impl Visit<'_> for Context {
     }
 
     fn visit_local(&mut self, local: &syn::Local) {
+        if let Some(init) = &local.init {
+            self.note_positions(&local.pat, &init.expr);
+        }
         match (&local.pat, local.init.as_ref().map(|init| bare(&init.expr))) {
             (pattern, None) => self.deferred.extend(Mentions::in_pattern(pattern).bound),
             (syn::Pat::Tuple(extents), Some(syn::Expr::MethodCall(call))) if call.method == "dim" => {
@@ -231,5 +258,16 @@ impl Visit<'_> for Context {
         visit::visit_local(self, local);
     }
 
-    fn visit_item(&mut self, _: &syn::Item) {}
+    fn visit_item(&mut self, item: &syn::Item) {
+        let method = |item: &syn::TraitItem| {
+            if let syn::TraitItem::Fn(own) = item { Some(own.sig.ident.to_string()) } else { None }
+        };
+        match item {
+            syn::Item::Mod(syn::ItemMod { ident, .. })
+            | syn::Item::Struct(syn::ItemStruct { ident, .. })
+            | syn::Item::Macro(syn::ItemMacro { ident: Some(ident), .. }) => self.items.extend([ident.to_string()]),
+            syn::Item::Trait(own) => self.items.extend(own.items.iter().filter_map(method)),
+            _ => {}
+        }
+    }
 }

@@ -160,13 +160,29 @@ impl<'a> Lifter<'a> {
         if let (Value::Outer(place), &[subscript], false) =
             (&base, &subscripts[..], matches!(bare(&index.index), syn::Expr::Array(_)))
             && let Some(number) = self.region.exprs.constant(subscript).and_then(|number| usize::try_from(number).ok())
-            && place.is_constant()
+            && self.is_constant(place)
             && !self.may_be_switched_off()
         {
-            return Ok(Value::Outer(place.clone().element(number)));
+            return Ok(Value::Outer(self.entry(place, number)));
         }
         let view = self.view(base, Some(subscripts.len()), &index.expr)?;
         Ok(self.element(&view, &subscripts, Some(index.bracket_token.span.open())))
+    }
+
+    pub(super) fn is_constant(&self, place: &Place) -> bool {
+        let is_argument = place.away.as_ref().is_some_and(|away| away.argument.is_some());
+        place.is_constant() && !is_argument && !self.context.variables.iter().any(|name| name == place.root())
+    }
+
+    /// The region's leaves are read only if the table is long enough.
+    pub(super) fn entry(&mut self, table: &Place, number: usize) -> Place {
+        let tokens = &table.tokens;
+        let is_present = quote::quote!(::foehn::__private::Leaf(&#tokens).has(#number));
+        if table.away.is_none() && !self.links.preconditions.iter().any(|own| own.to_string() == is_present.to_string())
+        {
+            self.links.preconditions.push(is_present);
+        }
+        table.clone().element(number)
     }
 
     /// Whether an invariant guards this code, as it might an entry beyond the end of a table.

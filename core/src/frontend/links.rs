@@ -13,6 +13,10 @@ pub struct Links {
     pub types: Vec<(syn::Type, Ty)>,
     pub constructors: Vec<Constructor>,
     pub outputs: Vec<Output>,
+    /// What must be true for the leaves to be read without a panic.
+    pub preconditions: Vec<TokenStream>,
+    /// A result is row-major, as ndarray would make it only from row-major arrays.
+    pub needs_row_major: bool,
 }
 
 pub struct OuterArray {

@@ -45,6 +45,8 @@ const DEEPEST: usize = 200;
 /// Inlining closures and unrolling loops stop at this many expressions in one statement.
 const LONGEST: usize = 100_000;
 
+pub const MOVE_OUT: &str = "move that out of the loop";
+
 type Lift<T> = Result<T, Refusal>;
 
 /// A region under construction.
@@ -93,7 +95,7 @@ impl<'a> Lifter<'a> {
 }
 
 fn unsupported(syntax: &impl syn::spanned::Spanned, reason: impl Into<String>) -> Refusal {
-    Refusal::new(syntax.span(), reason, "move that out of the loop")
+    Refusal::new(syntax.span(), reason, MOVE_OUT)
 }
 
 /// Either the user has a type error, which rustc will report, or a value is not the primitive that it looks like.

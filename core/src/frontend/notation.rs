@@ -15,8 +15,7 @@ impl<'a> Lifter<'a> {
             Value::Array(_) | Value::View(_) => true,
             Value::Reference(inner) => self.is_array(inner),
             Value::Outer(place) => {
-                self.context.ranks.contains_key(&place.name)
-                    || self.links.arrays.iter().any(|known| known.place.is(place))
+                self.rank_hint(place).is_some() || self.links.arrays.iter().any(|known| known.place.is(place))
             }
             _ => false,
         }

@@ -51,7 +51,10 @@ impl Place {
     pub fn of_path(path: &syn::ExprPath) -> Self {
         let tokens = path.to_token_stream();
         let last = &path.path.segments.last().expect("a path has a segment").ident;
-        let name = path.path.get_ident().map_or_else(|| tokens.to_string().replace(' ', ""), Ident::to_string);
+        let name = path
+            .path
+            .get_ident()
+            .map_or_else(|| tokens.to_string().replace(' ', ""), |name| syn::ext::IdentExt::unraw(name).to_string());
         Self { tokens, name, hygiene: hygiene(last), span: last.span(), matched: false, away: None }
     }
 

@@ -25,6 +25,12 @@ pub struct Names<'a> {
     pub in_outer_closure: bool,
     /// Classes whose type code outside the region may decide, each with the statement that has it.
     pub shared_types: Vec<(Ty, usize)>,
+    /// Hints like those of the context, for places that have been given other names.
+    pub ranks: rustc_hash::FxHashMap<String, usize>,
+    /// Whether some view permutes or reverses its axes.
+    pub has_turned_views: bool,
+    /// The arrays that the region's own `let`s get from operations and calls, with the expressions that give them.
+    pub initialisers: Vec<(ArrayId, *const syn::Expr)>,
     pub loops: usize,
     pub read_only: Vec<ArrayId>,
 }
@@ -115,11 +121,11 @@ impl<'a> Lifter<'a> {
                 Value::Scalar(self.scalar(value, pattern)?)
             }
             // What is known of the new name holds for a field that it stands for.
-            (value, Some(&rank))
-                if matches!(value.clone().dereferenced(), Value::Outer(place) if place.name.contains('.'))
-                    && !self.is_array(&value) =>
-            {
-                Value::View(self.view(value, Some(rank), pattern)?)
+            (value, Some(&rank)) => {
+                if let Value::Outer(place) = value.clone().dereferenced() {
+                    self.names.ranks.entry(place.name).or_insert(rank);
+                }
+                value
             }
             (value, _) => value,
         };
@@ -155,11 +161,12 @@ impl<'a> Lifter<'a> {
             (syn::Pat::Tuple(_) | syn::Pat::Slice(_) | syn::Pat::Struct(_), Value::Reference(value)) => {
                 self.bind(pattern, *value)
             }
-            (syn::Pat::Slice(slice), Value::Outer(place)) if place.is_constant() => slice
-                .elems
-                .iter()
-                .enumerate()
-                .try_for_each(|(number, pattern)| self.bind(pattern, Value::Outer(place.clone().element(number)))),
+            (syn::Pat::Slice(slice), Value::Outer(place)) if self.is_constant(&place) => {
+                slice.elems.iter().enumerate().try_for_each(|(number, pattern)| {
+                    let entry = self.entry(&place, number);
+                    self.bind(pattern, Value::Outer(entry))
+                })
+            }
             (syn::Pat::Struct(fields), value) => fields.fields.iter().try_for_each(|field| {
                 let part = match (&value, value.position(&field.member)) {
                     (Value::Outer(place), _) => Value::Outer(place.clone().matched_field(&field.member)),

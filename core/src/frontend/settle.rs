@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::links::{Output, Source, Target};
+use super::links::{Constructor, Output, Source, Target};
 use super::place::hygiene;
 use super::value::Value;
 use super::{Lifted, Lifter, unsupported};
@@ -83,7 +83,14 @@ impl Lifter<'_> {
                 Some((source, ty)) => self.links.outputs.push(Output { target, source, ty }),
                 None => {
                     let variable = &self.names.variables[variable];
-                    blamed.push((variable.statement, unsupported(&variable.name, "this is needed later")));
+                    blamed.push((
+                        variable.statement,
+                        Refusal::new(
+                            variable.name.span(),
+                            "its result is used later, in a memory order that ndarray chooses",
+                            "`assign` it to an array from `zeros`",
+                        ),
+                    ));
                 }
             }
         }
@@ -102,9 +109,22 @@ impl Lifter<'_> {
             Value::Element(array, _) | Value::Array(array) => array,
             _ => return None,
         };
+        // ndarray gives a result the memory order of its operands. That is plain only if all of them are row-major, so
+        // the region has to decline otherwise, which is worth it only if this is all that the region makes.
+        let writes_outer = self
+            .region
+            .maps
+            .iter()
+            .flat_map(|(_, map)| &map.stores)
+            .any(|store| self.region.arrays[store.array].role == Role::Outer);
+        if let Some(&(_, address)) = self.names.initialisers.iter().find(|&&(own, _)| own == array)
+            && (!writes_outer && !self.names.has_turned_views)
+        {
+            self.links.constructors.push(Constructor { address, array, rank: self.region.arrays[array].shape.len() });
+            self.links.needs_row_major = true;
+        }
         let source = match self.links.constructors.iter().position(|own| own.array == array) {
             Some(constructor) => Source::Array(array, constructor),
-            // A copy's memory order is for ndarray to choose.
             None => self.region.arrays[array].shape.is_empty().then_some(Source::Cell(array))?,
         };
         self.region.arrays[array].role = Role::Result;

@@ -60,11 +60,21 @@ impl<'a> Lifter<'a> {
         }
         match self.eval(expr)? {
             Value::Array(_) if Place::of(expr).is_some() => Err(unsupported(expr, "it moves an array")),
+            Value::Array(array)
+                if self.is_top_level() && self.links.constructors.iter().all(|own| own.array != array) =>
+            {
+                self.names.initialisers.push((array, bare(expr)));
+                Ok(Value::Array(array))
+            }
             value if self.has_changing_field(&value) => {
                 Err(unsupported(expr, "it may copy a struct whose fields change"))
             }
             value => Ok(value),
         }
+    }
+
+    fn is_top_level(&self) -> bool {
+        self.depth == 0
     }
 
     fn has_changing_field(&self, value: &Value) -> bool {

@@ -37,13 +37,9 @@ impl<'a> Lifter<'a> {
         };
         let is_outer =
             root_variable(variable).map(|name| self.names.find(name)).transpose()?.is_some_and(|local| local.is_none());
+        let is_own = matches!(&value, Value::Reference(inner) if matches!(**inner, Value::Array(_)));
         match value.dereferenced() {
-            Value::Array(array)
-                if matches!(bare(argument), syn::Expr::Reference(_))
-                    && matches!(bare(variable), syn::Expr::Path(_)) =>
-            {
-                Ok(array)
-            }
+            Value::Array(array) if is_own => Ok(array),
             Value::Outer(place) if is_outer => {
                 let array = self.outer_array(place, rank)?;
                 let known = self.links.arrays.iter_mut().find(|known| known.id == array).expect("just added");

@@ -102,6 +102,9 @@ impl<'a> Lifter<'a> {
             }
             _ => return Ok(None),
         };
+        let alongs = || view.subscripts.iter().filter_map(|subscript| subscript.along);
+        self.names.has_turned_views |=
+            !alongs().map(|(axis, _)| axis).is_sorted() || alongs().any(|(_, step)| step < 0);
         super::arrays::within_rank(view.shape.len(), syntax).map(|()| Some(view))
     }
 

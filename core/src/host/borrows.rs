@@ -23,7 +23,13 @@ impl Borrows {
     }
 
     /// How many of the statements, which mention these names, can share a region. The first always can.
-    pub fn safe_length(&self, statements: &[syn::Stmt], names: &[FxHashSet<String>]) -> usize {
+    /// `earlier` are the variables that the code before them has declared.
+    pub fn safe_length(
+        &self,
+        earlier: &FxHashSet<String>,
+        statements: &[syn::Stmt],
+        names: &[FxHashSet<String>],
+    ) -> usize {
         let (mut declared, mut borrowers) = (FxHashSet::default(), Vec::new());
         for (number, (statement, names)) in statements.iter().zip(names).enumerate() {
             // A borrower that is used again here or later is still alive, so its owner is not touched in a way that clashes.
@@ -32,12 +38,19 @@ impl Borrows {
             if borrowers.iter().any(clashes) {
                 return number;
             }
-            borrowers.extend(names.iter().filter(|name| self.0.contains_key(*name) && !declared.contains(*name)));
+            let bound = Mentions::in_statement(statement).bound;
+            let is_inner = |name: &String| declared.contains(name) || bound.contains(name) && !earlier.contains(name);
+            borrowers.extend(names.iter().filter(|name| self.0.contains_key(*name) && !is_inner(name)));
             if let syn::Stmt::Local(local) = statement {
                 declared.extend(Mentions::in_pattern(&local.pat).bound);
             }
         }
         statements.len()
+    }
+
+    /// Whether one of `names` may hold a borrow of `owner`.
+    pub fn any_borrows(&self, names: &FxHashSet<String>, owner: &str) -> bool {
+        names.iter().any(|name| self.0.get(name).is_some_and(|owners| owners.contains(owner)))
     }
 
     fn note(&mut self, borrowers: Vec<String>, value: &syn::Expr) {
@@ -96,6 +109,19 @@ impl Visit<'_> for Borrows {
             }
             syn::Expr::Assign(assign) if !matches!(*assign.left, syn::Expr::Index(_)) => {
                 self.note(Vec::from_iter(Mentions::in_expr(&assign.left).names), &assign.right);
+            }
+            // The receiver may keep what it is lent.
+            syn::Expr::MethodCall(call) if !super::warnings::is_bulk(&call.method.to_string()) => {
+                for argument in call
+                    .args
+                    .iter()
+                    .filter(|argument| matches!(argument, syn::Expr::Reference(_) | syn::Expr::MethodCall(_)))
+                {
+                    let receiver = crate::frontend::Place::of(&call.receiver).map(|place| place.root().to_string());
+                    if crate::ir::Op::method(&call.method.to_string()).is_none() && call.method != "dot" {
+                        self.note(Vec::from_iter(receiver), argument);
+                    }
+                }
             }
             _ => {}
         }

@@ -10,6 +10,7 @@ mod warnings;
 pub use groups::ShowGroups;
 pub use nesting::check_nesting;
 use regions::Part;
+use rustc_hash::FxHashSet;
 use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
 
@@ -18,14 +19,39 @@ use crate::frontend::{Context, Mentions};
 use crate::refusal::Refusal;
 
 pub fn compile(context: Context, signature: &syn::Signature, body: &mut syn::Block, strict: bool) {
+    name_result(body);
     let mut host = Host::new(context, body, strict);
+    host.may_read_pointers = matches!(signature.safety, syn::Safety::Unsafe(_));
     if warnings::is_function_of_indices(signature, body) {
         (host.in_serial_loop, host.quiet) = (true, true);
     }
     host.visit_block_mut(body);
 }
 
+/// Turns a final expression on whole arrays into a `let`, so that it can be part of a region.
+fn name_result(body: &mut syn::Block) {
+    let Some(syn::Stmt::Expr(result @ (syn::Expr::Binary(_) | syn::Expr::MethodCall(_) | syn::Expr::Call(_)), None)) =
+        body.stmts.last()
+    else {
+        return;
+    };
+    let mentions = Mentions::in_expr(result);
+    let words = crate::frontend::words(quote::ToTokens::to_token_stream(result));
+    let is_on_arrays = |word: &String| {
+        ["from_shape_fn", "mapv", "map_collect", "slice", "sum", "dot", "fold", "to_owned"].contains(&&word[..])
+    };
+    let is_arithmetic = matches!(result, syn::Expr::Binary(own) if matches!(*own.left, syn::Expr::Reference(_)) || matches!(*own.right, syn::Expr::Reference(_)));
+    let is_wrapped = matches!(result, syn::Expr::Call(_)) && !words.iter().take(6).any(|word| word == "from_shape_fn");
+    if (is_arithmetic || words.iter().any(is_on_arrays)) && !is_wrapped && !mentions.has_cfg {
+        let name = syn::Ident::new("__foehn_result", proc_macro2::Span::mixed_site());
+        let named = [syn::parse_quote!(let #name = #result;), syn::Stmt::Expr(syn::parse_quote!(#name), None)];
+        body.stmts.splice(body.stmts.len() - 1.., named);
+    }
+}
+
 pub struct Host {
+    /// Inside `unsafe`, where reading a leaf ahead of its conditions could follow a null pointer.
+    may_read_pointers: bool,
     context: Context,
     borrows: borrows::Borrows,
     named: named::NameArrays,
@@ -35,6 +61,8 @@ pub struct Host {
     /// Inside a loop that gets a warning of its own, or is meant to be serial.
     quiet: bool,
     regions: usize,
+    /// The variables that the code so far has declared, in any scope.
+    declared: FxHashSet<String>,
 }
 
 impl Host {
@@ -47,6 +75,8 @@ impl Host {
             in_serial_loop: false,
             quiet: false,
             regions: 0,
+            may_read_pointers: false,
+            declared: FxHashSet::default(),
         }
     }
 
@@ -57,6 +87,9 @@ impl Host {
         self.in_serial_loop |= work.is_loop_over_space;
         self.quiet |= work.span.is_some() || work.is_meant;
         self.visit_stmt_mut(statement);
+        if work.is_meant {
+            warnings::drop_label(statement);
+        }
         let found = self.regions > before.2;
         (self.in_serial_loop, self.quiet) = (before.0, before.1);
         let warns = !found && !self.quiet && !work.is_meant;
@@ -67,6 +100,7 @@ impl Host {
     }
 
     fn scoped(&mut self, names: &[String], work: impl FnOnce(&mut Self)) {
+        self.declared.extend(names.iter().cloned());
         Context::scoped(
             self,
             |host| &mut host.context,
@@ -108,7 +142,12 @@ impl VisitMut for Host {
                         out.push(std::mem::replace(&mut statements[0], syn::Stmt::Expr(syn::Expr::PLACEHOLDER, None)));
                     }
                 }
-                passed.iter().for_each(|statement| host.context.pass(statement));
+                for statement in &passed {
+                    host.context.pass(statement);
+                    if let syn::Stmt::Local(local) = statement {
+                        host.declared.extend(Mentions::in_pattern(&local.pat).bound);
+                    }
+                }
             }
             block.stmts = out;
         });
@@ -127,6 +166,12 @@ impl VisitMut for Host {
                 Mentions::of(|mentions| closure.inputs.iter().for_each(|input| mentions.visit_pat(input))).bound
             }
             syn::Expr::Const(_) | syn::Expr::Repeat(_) => return,
+            syn::Expr::Unsafe(_) if !self.may_read_pointers => {
+                self.may_read_pointers = true;
+                visit_mut::visit_expr_mut(self, expr);
+                self.may_read_pointers = false;
+                return;
+            }
             _ => return self.named.clone().rewrite(expr, &mut |part| visit_mut::visit_expr_mut(self, part)),
         };
         self.scoped(&bound, |host| visit_mut::visit_expr_mut(host, expr));

@@ -46,7 +46,8 @@ impl NameArrays {
         let has_cfg = |expr: &syn::Expr| Mentions::in_expr(expr).has_cfg;
         if let Some((target, value)) = assigned {
             let in_the_way = |part: &syn::Expr, array: &Place| {
-                may_resize(part, array.root()) || self.0.borrows.any_borrows(&Mentions::in_expr(part).names, array.root())
+                may_resize(part, array.root())
+                    || self.0.borrows.any_borrows(&Mentions::in_expr(part).names, array.root())
             };
             let array = self.array(target).filter(|array| !in_the_way(value, array) && !in_the_way(target, array));
             protect(target);
@@ -90,8 +91,12 @@ impl NameArrays {
         let syn::Expr::Index(index) = expr else { return None };
         let is_position = match &*index.index {
             syn::Expr::Range(_) | syn::Expr::Reference(_) | syn::Expr::Tuple(_) => false,
-            syn::Expr::Path(path) => path.path.get_ident().is_none_or(|name| !self.0.untyped.contains(&name.to_string())),
-            syn::Expr::Call(_) | syn::Expr::MethodCall(_) | syn::Expr::Macro(_) => !may_resize(expr, Place::of(&index.expr)?.root()),
+            syn::Expr::Path(path) => {
+                path.path.get_ident().is_none_or(|name| !self.0.untyped.contains(&name.to_string()))
+            }
+            syn::Expr::Call(_) | syn::Expr::MethodCall(_) | syn::Expr::Macro(_) => {
+                !may_resize(expr, Place::of(&index.expr)?.root())
+            }
             _ => true,
         };
         Place::of(&index.expr)

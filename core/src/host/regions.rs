@@ -49,13 +49,18 @@ impl Divider {
     pub fn next(&mut self, statements: &[syn::Stmt], host: &Host) -> Option<(Range<usize>, Part)> {
         let start = self.next;
         let mut end = statements.len();
+        if host.may_read_pointers && start < end {
+            let span = syn::spanned::Spanned::span(&statements[start]);
+            self.refused
+                .insert(start, Some(Refusal::new(span, "it is within `unsafe`", "make the `unsafe` block smaller")));
+        }
         while start < end {
             if let Some(refusal) = self.refused.remove(&start) {
                 self.next += 1;
                 return Some((start..start + 1, Part::AsWritten(refusal)));
             }
             end = (start..end).find(|number| self.refused.contains_key(number)).unwrap_or(end);
-            end = start + host.borrows.safe_length(&statements[start..end], &self.names[start..end]);
+            end = start + host.borrows.safe_length(&host.declared, &statements[start..end], &self.names[start..end]);
             match self.attempt(statements, start..end, host) {
                 Ok(part) => {
                     self.next = end;
@@ -74,19 +79,24 @@ impl Divider {
         let mut end = range.end;
         for number in range.clone() {
             match lifter.lift(number, &statements[number]) {
-                Ok(loops) if loops || first_loop.is_some() && matches!(statements[number], syn::Stmt::Expr(..)) => {
+                Ok(loops) if loops || first_loop.is_some() && !matches!(statements[number], syn::Stmt::Local(_)) => {
                     first_loop = first_loop.or(Some(number));
                     worthwhile = number + 1;
                 }
                 Ok(_) => {}
                 Err(refusal) => {
-                    self.refused.insert(number, Some(refusal));
+                    // It may do better at the start of a region, where earlier results are plain inputs.
+                    if first_loop.is_none() {
+                        self.refused.insert(number, Some(refusal));
+                    }
                     end = number;
                     break;
                 }
             }
         }
-        self.refused.extend((worthwhile..end).map(|number| (number, None)));
+        if first_loop.is_none() {
+            self.refused.extend((range.start..end).map(|number| (number, None)));
+        }
         let Some(first_loop) = first_loop.filter(|_| worthwhile == range.end) else { return Err(worthwhile) };
 
         // A callee has kernels of its own, and here it would be fused with nothing.

@@ -2,6 +2,7 @@
 
 use proc_macro2::Span;
 use quote::{ToTokens, quote, quote_spanned};
+use rustc_hash::FxHashSet;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 
@@ -13,6 +14,10 @@ const BULK: &str = "assign fill scaled_add mapv mapv_inplace mapv_into map_inpla
 /// Those that give an iterator over one.
 const ITERATORS: &str = "indexed_iter indexed_iter_mut outer_iter outer_iter_mut axis_iter axis_iter_mut lanes lanes_mut \
                          rows rows_mut columns columns_mut iter_mut";
+
+pub fn is_bulk(method: &str) -> bool {
+    BULK.split_whitespace().any(|name| name == method)
+}
 
 /// What a statement does with arrays itself, as opposed to in the statements within it.
 #[derive(Default)]
@@ -85,9 +90,10 @@ pub fn is_function_of_indices(signature: &syn::Signature, body: &syn::Block) -> 
         && indexes_by(body, indices.flatten().collect())
 }
 
-/// Whether one of `names`, or a variable made from them, is in a subscript or a closure's arguments.
+/// Whether one of `names`, or a variable made from them, is in a subscript.
 fn indexes_by(body: &syn::Block, names: Vec<String>) -> bool {
-    struct Finder(Vec<String>, bool);
+    /// The names, the answer, and the variables of the inner loops if there are any.
+    struct Finder(Vec<String>, bool, Option<FxHashSet<String>>);
     impl Finder {
         fn is_in(&self, expr: &syn::Expr) -> bool {
             let mentioned = Mentions::in_expr(expr).names;
@@ -103,13 +109,36 @@ fn indexes_by(body: &syn::Block, names: Vec<String>) -> bool {
         }
 
         fn visit_expr_index(&mut self, index: &syn::ExprIndex) {
-            self.1 = self.1 || self.is_in(&index.index);
+            // A loop around nests that only looks up its step's value, as in `source[t]`, is a time loop.
+            let is_lookup = || {
+                self.2.as_ref().is_some_and(|inner| {
+                    !matches!(*index.index, syn::Expr::Array(_))
+                        && Mentions::in_expr(&index.index).names.is_disjoint(inner)
+                })
+            };
+            self.1 = self.1 || self.is_in(&index.index) && !is_lookup();
             self.visit_expr(&index.expr);
         }
     }
-    let mut finder = Finder(names, false);
+    let loops = Mentions::of(|mentions| mentions.visit_block(body)).loops;
+    let inner = loops.iter().flat_map(|own| Mentions::of(|mentions| mentions.visit_expr_for_loop(own)).bound);
+    let mut finder = Finder(names, false, (!loops.is_empty()).then(|| inner.collect()));
     finder.visit_block(body);
     finder.1
+}
+
+/// rustc would call the label `'serial` unused.
+pub fn drop_label(statement: &mut syn::Stmt) {
+    if let syn::Stmt::Expr(
+        syn::Expr::ForLoop(syn::ExprForLoop { label, body, .. })
+        | syn::Expr::While(syn::ExprWhile { label, body, .. })
+        | syn::Expr::Loop(syn::ExprLoop { label, body, .. }),
+        _,
+    ) = statement
+        && !words(body.to_token_stream()).iter().any(|word| word == "serial")
+    {
+        *label = None;
+    }
 }
 
 /// The token to point at.
@@ -129,7 +158,8 @@ pub fn serial(span: Span, refusal: &Refusal, is_loop: bool, strict: bool) -> syn
     let message = if is_loop {
         format!("this loop stays serial: {reason}{place}; {way_out}, or label the loop `'serial:`")
     } else {
-        format!("this statement stays serial: {reason}{place}; write it as a loop over indices")
+        let way_out = if *way_out == crate::frontend::MOVE_OUT { "write it as a loop over indices" } else { way_out };
+        format!("this statement stays serial: {reason}{place}; {way_out}")
     };
     let name = quote_spanned!(span=> serial_code);
     let tokens = if strict {

@@ -15,8 +15,11 @@ pub struct Slice {
 
 pub fn take(region: &Region, kernels: &mut [Kernel]) -> Vec<Slice> {
     let (mut slices, swapped) = (Vec::new(), region.swapped());
-    let is_input = |&(term, _): &(_, i64)| region.exprs.reachable([term]).iter().any(|&part| matches!(region.exprs[part], Node::Input(_)));
-    for (array, own) in region.arrays.iter().filter(|(array, own)| own.role == Role::Outer && !swapped.contains(array)) {
+    let is_input = |&(term, _): &(_, i64)| {
+        region.exprs.reachable([term]).iter().any(|&part| matches!(region.exprs[part], Node::Input(_)))
+    };
+    for (array, own) in region.arrays.iter().filter(|(array, own)| own.role == Role::Outer && !swapped.contains(array))
+    {
         for axis in 0..own.shape.len() {
             let args = kernels.iter_mut().flat_map(|kernel| &mut kernel.args).filter(|arg| arg.array == array);
             let fixed = args.map(|arg| match &mut arg.subscripts[axis] {
@@ -24,7 +27,9 @@ pub fn take(region: &Region, kernels: &mut [Kernel]) -> Vec<Slice> {
                 _ => None,
             });
             let Some(places) = fixed.collect::<Option<Vec<_>>>() else { continue };
-            let Some(first) = places.iter().min_by_key(|place| place.constant).map(|place| (**place).clone()) else { continue };
+            let Some(first) = places.iter().min_by_key(|place| place.constant).map(|place| (**place).clone()) else {
+                continue;
+            };
             if first.terms.iter().any(is_input) && places.iter().all(|place| place.terms == first.terms) {
                 let mut length = 0;
                 for place in places {

@@ -43,6 +43,13 @@ impl RawArray {
         Self::new(std::ptr::from_mut(scalar), &[], &[])
     }
 
+    /// Whether the strides are positive and fall from the first axis to the last.
+    pub fn is_row_major(&self) -> bool {
+        let strides =
+            || self.shape.iter().zip(self.strides).filter(|&(&extent, _)| extent > 1).map(|(_, stride)| stride);
+        strides().all(|stride| stride > 0) && strides().is_sorted_by(|a, b| a > b)
+    }
+
     #[inline]
     pub fn extent(&self, axis: usize) -> usize {
         self.shape[axis]
@@ -104,9 +111,21 @@ sources! {
     [S: Data, D: Dimension] ArrayBase<S, D> where [S: DataMut]: S::Elem, D, |a| (**a).raw(), (**a).raw_mut();
     [T, D: Dimension] Field<T, D>: T, D, |a| (**a).raw(), (**a).raw_mut();
     [T] Vec<T>: T, Ix1, |a| a[..].raw(), a[..].raw_mut();
-    [T, const N: usize] [T; N]: T, Ix1, |a| a[..].raw(), a[..].raw_mut();
     [A: Source + ?Sized] &mut A where [A: Sink]: A::Element, A::Rank, |a| (**a).raw(), (**a).raw_mut();
     [A: Source + ?Sized] Box<A> where [A: Sink]: A::Element, A::Rank, |a| (**a).raw(), (**a).raw_mut();
+}
+
+impl<T, const N: usize> sealed::Sealed for [T; N] {}
+
+/// It is no [`Sink`], since a `let` may have copied it where the macro sees only a second name.
+impl<T, const N: usize> Source for [T; N] {
+    type Element = T;
+    type Rank = Ix1;
+
+    #[inline]
+    fn raw(&self) -> RawArray {
+        self[..].raw()
+    }
 }
 
 impl<A: Source + ?Sized> sealed::Sealed for &A {}
@@ -198,7 +217,20 @@ impl<T: Scalar> Leaf<&T> {
     }
 }
 
+impl<T: Scalar> Leaf<*const T> {
+    #[inline(always)]
+    pub fn scalar(self) -> T {
+        // SAFETY: only generated code makes a leaf of a pointer, from a field that the user's code reads.
+        unsafe { self.0.read_unaligned() }
+    }
+}
+
 impl<A: Source + ?Sized> Leaf<&A> {
+    #[inline(always)]
+    pub fn has(self, entry: usize) -> bool {
+        entry < self.0.raw().shape[0]
+    }
+
     #[inline(always)]
     pub fn source(self) -> Typed<A::Element, A::Rank> {
         Typed(self.0.raw(), PhantomData)
@@ -226,6 +258,10 @@ impl<A: Sink> Leaf<&mut A> {
 pub trait Fallback: Sized {
     fn scalar(self) -> Unknown {
         Unknown
+    }
+
+    fn has(self, _entry: usize) -> bool {
+        true
     }
 
     fn source(self) -> Unknown {

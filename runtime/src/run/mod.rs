@@ -40,12 +40,22 @@ impl Launcher {
         scalars: &S,
     ) -> Option<()> {
         unsafe {
-            launch(region, &mut { *arrays }, ints, std::slice::from_raw_parts(std::ptr::from_ref(scalars).cast(), size_of::<S>()))
+            launch(
+                region,
+                &mut { *arrays },
+                ints,
+                std::slice::from_raw_parts(std::ptr::from_ref(scalars).cast(), size_of::<S>()),
+            )
         }
     }
 }
 
-unsafe fn launch(region: &'static Region, arrays: &mut [RawArray], ints: &[isize], scalars: &ScalarBytes) -> Option<()> {
+unsafe fn launch(
+    region: &'static Region,
+    arrays: &mut [RawArray],
+    ints: &[isize],
+    scalars: &ScalarBytes,
+) -> Option<()> {
     for &Slice { array, axis, first, length } in region.slices {
         let (raw, element) = (&mut arrays[array], region.arrays[array].element);
         // A slice that is out of range comes out empty, and the planner declines if anything touches it.

@@ -192,4 +192,67 @@ crate::cases!(
         }
         alias.iter().sum::<f64>() + sums[0]
     }
+
+    #[program]
+    fn a_borrow_that_was_pushed_into_a_struct(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
+        struct Holder<'a> {
+            slice: &'a [f64],
+        }
+        impl<'a> Holder<'a> {
+            fn hold(&mut self, slice: &'a [f64]) {
+                self.slice = slice;
+            }
+        }
+        let mut owner = a.to_vec();
+        let mut holder = Holder { slice: &[] };
+        holder.hold(&owner);
+        for i in 0..a.len() {
+            out[i] = holder.slice[i];
+        }
+        for i in 0..a.len() {
+            owner[i] = out[i] + 1.0;
+        }
+        out[0] = owner[3];
+    }
+
+    #[program]
+    fn an_element_that_is_matched_by_mutable_reference(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
+        let mut options = vec![Some(1.0); a.len()];
+        for i in 0..a.len() {
+            if let Some(ref mut value) = options[i] {
+                *value += a[i];
+            }
+        }
+        for i in 0..a.len() {
+            out[i] = options[i].unwrap();
+        }
+    }
+
+    #[program]
+    fn a_field_of_a_packed_struct(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
+        #[repr(C, packed)]
+        struct Packed {
+            flag: u8,
+            scale: f64,
+        }
+        let packed = Packed { flag: 1, scale: 0.5 };
+        for i in 0..a.len() {
+            out[i] = a[i] * packed.scale + packed.flag as f64;
+        }
+    }
+
+    #[program]
+    fn a_view_whose_last_use_is_assigned_to_its_owner(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
+        let mut view = out.view_mut();
+        view[0] = a[0];
+        out[[1]] = view[0];
+    }
+
+    #[program]
+    fn an_iterator_whose_last_use_is_assigned_to_its_owner(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) -> Vec<f64> {
+        let mut list = a.to_vec();
+        let mut cells = list.iter_mut();
+        list[out.len() - 1] = *cells.next().unwrap();
+        list
+    }
 );

@@ -151,6 +151,19 @@ crate::cases!(
     }
 
     #[program]
+    fn references_to_locals_that_are_swapped(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
+        let (mut first, mut second) = (a.to_owned(), out.to_owned());
+        let (mut p, mut q) = (&mut first, &mut second);
+        for _ in 0..3 {
+            for i in 1..a.len() {
+                q[i] += p[i - 1];
+            }
+            mem::swap(&mut p, &mut q);
+        }
+        out.assign(&(first - second));
+    }
+
+    #[program]
     fn a_view_that_is_swapped_after_its_clone(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
         let other = out.to_owned();
         let (mut p, mut q) = black_box((a.view(), other.view()));
@@ -235,5 +248,18 @@ crate::cases!(
             }
         }
         copy.is_standard_layout()
+    }
+
+    #[program]
+    fn a_reference_that_is_pointed_elsewhere(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) -> f64 {
+        let (low, high) = black_box((1.0, 2.0));
+        let mut limit = black_box(&low);
+        for _ in 0..2 {
+            for i in 0..a.len() {
+                out[i] += *limit * a[i];
+            }
+            limit = &high;
+        }
+        low + *limit
     }
 );

@@ -221,6 +221,15 @@ crate::cases!(
             out[i] = if a[i] > 2.0 { *UNSET } else { 1.0 };
         }
     }
+
+    #[program(strict)]
+    fn raw_and_foreign_identifiers(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) -> f64 {
+        let (r#type, r#gain, höhe) = (2.0, 3.0, 0.5);
+        for r#in in 0..a.len() {
+            out[r#in] = r#type * a[r#in] + gain * höhe;
+        }
+        r#gain
+    }
 );
 
 /// The macro's own `i` and `scale` are not the caller's.

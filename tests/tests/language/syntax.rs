@@ -210,6 +210,14 @@ crate::cases!(
             out[i + 99] = 1.0
         }
     }
+
+    #[program(strict)]
+    fn a_loop_variable_that_is_changed(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
+        for mut i in 0..a.len() - 1 {
+            i += 1;
+            out[i] = a[i];
+        }
+    }
 );
 
 struct Model {

@@ -1,5 +1,8 @@
 //! The ways to say a thing, each under `strict`: the same bits as plain Rust, from kernels alone.
 
+// Slices with negative bounds look like empty ranges.
+#![allow(clippy::reversed_empty_ranges)]
+
 /// A test for each body, which reads two arrays and writes a third of the same shape. It must be one region, and keep
 /// no temporary whole.
 macro_rules! fused {
