@@ -40,6 +40,11 @@ impl Borrows {
         statements.len()
     }
 
+    /// Whether one of the variables may hold a borrow of `owner`.
+    pub fn any_borrows(&self, variables: &FxHashSet<String>, owner: &str) -> bool {
+        variables.iter().any(|variable| self.0.get(variable).is_some_and(|owners| owners.contains(owner)))
+    }
+
     fn note(&mut self, borrowers: Vec<String>, value: &syn::Expr) {
         if !may_borrow(value) {
             return;
