@@ -1,5 +1,6 @@
 //! The passes, in the order in which they run. Shared subexpressions need none, since equal values are one node.
 
+mod align;
 mod checks;
 mod colours;
 mod dead;
@@ -36,6 +37,7 @@ pub fn simplify(region: &mut Region) -> Result<(), Vec<(usize, Refusal)>> {
         ("hoist_checks", checks::hoist_checks),
         ("forget_casts", checks::forget_casts),
         ("separate_edges", edges::separate_edges),
+        ("align_with_stores", align::align_with_stores),
         ("remove_dead", dead::remove_dead),
     ];
     for (name, pass) in passes {

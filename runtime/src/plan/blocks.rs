@@ -10,6 +10,8 @@ use super::share::{Piece, share};
 use crate::bounds::{Bounds, DIMS};
 use crate::machine::CACHES;
 
+/// Elements that follow each other in memory.
+const SHORTEST_RUN: isize = 6144;
 /// A kernel call should compute this many points, to outweigh its own cost.
 const POINTS_PER_CALL: f64 = 2048.0;
 
@@ -45,10 +47,14 @@ fn block_shape(segment: &Segment, stores: &[Store], gauge: &Gauge, settings: &Se
     }
     let mut widths = from_fn(|dim| gauge.extents.extent(dim));
     let excess = |widths| gauge.working_set(stores, planes, widths) / (0.75 * CACHES.private as f64);
+    // Within one time step the reuse is slight, and narrow blocks would lose more to carries and to short runs of memory.
+    let is_time_tiled = segment.stages.iter().filter(|stage| stage.starts_step).count() > 1;
+    let least_rows =
+        if is_time_tiled { 1 } else { (SHORTEST_RUN / gauge.extents.extent(order[DIMS - 1]).max(1)).max(1) };
     // Short rows would cost more in memory speed than the next level of cache does.
     for (least_row, tolerated) in [(LONG_ROW_BYTES / 8, 1.0), (64, 8.0)] {
         for &dim in order[1..].iter().filter(|&&dim| gauge.lags[dim] < gauge.extents.extent(dim) / 2) {
-            let least = if dim == order[DIMS - 1] { least_row } else { (3 * gauge.lags[dim] / 2).max(1) };
+            let least = if dim == order[DIMS - 1] { least_row } else { (3 * gauge.lags[dim] / 2).max(least_rows) };
             widths[dim] = ((widths[dim] as f64 * tolerated / excess(widths)) as isize).max(least).min(widths[dim]);
         }
     }

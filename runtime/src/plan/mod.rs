@@ -6,7 +6,7 @@
 //! 4. `segment` divides the chain into runs of stages that go through the cache together.
 //! 5. `share` divides each segment among threads, and `blocks` each share into pieces that fit a cache.
 //! 6. `carry` passes a temporary's values from one block's window to another's.
-//! 7. `sweep` runs each block a few planes at a time, and sizes its windows.
+//! 7. `sweep` runs each block a few planes at a time, and `windows` finds room for its temporaries.
 //!
 //! Steps 4 to 7 all rest on one operation, `cut`. `reductions` says where a reduction needs a barrier.
 
@@ -22,6 +22,7 @@ mod share;
 mod sweep;
 mod tree;
 mod unroll;
+mod windows;
 
 use chain::{Chain, Home, Placement};
 use segment::Segment;

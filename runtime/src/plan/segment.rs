@@ -12,7 +12,7 @@ use crate::machine::CACHES;
 /// Deeper time tiles save no traffic to speak of.
 const MOST_STEPS: usize = 64;
 /// Rows are not cut shorter than this for the sake of a deeper time tile, since prefetchers need a run.
-pub const LONG_ROW_BYTES: isize = 4096;
+pub const LONG_ROW_BYTES: isize = 8192;
 
 pub struct Segment {
     pub stages: Vec<Stage>,
@@ -66,7 +66,7 @@ impl Gauge {
     fn lanes(&self) -> usize {
         let is_flat = self.order[..DIMS - 1].iter().all(|&dim| self.extents.extent(dim) == 1);
         let mut room = self.order.map(|dim| {
-            let least = if dim == self.order[DIMS - 1] && !is_flat { LONG_ROW_BYTES / 16 } else { 1 };
+            let least = if dim == self.order[DIMS - 1] && !is_flat { LONG_ROW_BYTES / 32 } else { 1 };
             (self.extents.extent(dim) / least.max(3 * self.lags[dim])).max(1) as usize
         });
         room.sort_unstable();
@@ -146,14 +146,14 @@ fn is_heavy(stage: &Stage, settings: &Settings) -> bool {
     stage.work(&stage.bounds, settings.layout) > super::WORK_PER_THREAD
 }
 
-/// How many planes the kernels like to get at once.
+/// How many planes most of the work likes to get at once.
 pub fn jammed_planes(stages: &[Stage], layout: usize) -> isize {
-    stages
-        .iter()
-        .filter_map(|stage| stage.variant(layout)?.jammed)
-        .map(|(planes, _)| planes as isize)
-        .max()
-        .unwrap_or(1)
+    let planes =
+        |stage: &Stage| stage.variant(layout).and_then(|variant| variant.jammed).map_or(1, |(planes, _)| planes);
+    let work = |least: usize| -> f64 {
+        stages.iter().filter(|stage| planes(stage) >= least).map(|stage| stage.work(&stage.bounds, layout)).sum()
+    };
+    [4, 2].into_iter().find(|&least| 2.0 * work(least) > work(1)).unwrap_or(1) as isize
 }
 
 /// The temporaries that windows cannot hold, each with the order to store it in: those whose values pass from one

@@ -1,8 +1,9 @@
 //! Runs a block along its outermost dimension, a few planes at a time, each stage trailing what it reads.
 
-use super::chain::{Access, Code, Placement, Stage, Store, anchor};
+use super::chain::{Access, Code, Placement, Stage, Store};
 use super::cut::{Cut, Side};
 use super::reductions::own_args;
+use super::windows::{Held, hold};
 use super::{FIRST_OUTER_SLOT, Settings};
 use crate::bounds::{Bounds, DIMS, Order};
 use crate::kernel::{Arg, Entry, ScalarBytes, copy};
@@ -32,13 +33,6 @@ struct Call {
     hi: isize,
 }
 
-/// A store as one sweep holds it. Its index along the swept dimension is taken `& mask`.
-#[derive(Clone, Copy)]
-struct Held {
-    placement: Placement,
-    mask: isize,
-}
-
 impl Sweep {
     /// The windows take scratch past `used`.
     pub fn new(
@@ -50,16 +44,13 @@ impl Sweep {
         counts: &mut Counts,
     ) -> Self {
         let cuts = cuts(stages, stores.len(), order[0], planes);
-        let mut held = vec![None; stores.len()];
+        let held = hold(stages, stores, &cuts, order, used);
         let mut sweep = Self { stages: Vec::new(), calls: Vec::new(), streams: false };
         let mut entries = Vec::new();
         for (number, stage) in stages.iter().enumerate() {
             let prefetches = settings.streaming && reads_memory(stage, &stages[..number], stores);
             let args = stage.accesses.iter().map(|access| {
-                let held = held[access.store].get_or_insert_with(|| match stores[access.store].placement() {
-                    Some(&placement) => Held { placement, mask: -1 },
-                    None => window(access.store, stores[access.store].element, stages, &cuts, order, used),
-                });
+                let held = held[access.store].as_ref().expect("the stages use it");
                 let streams =
                     settings.streaming && held.placement.slot >= FIRST_OUTER_SLOT && access.mode == Mode::Write;
                 sweep.streams |= streams;
@@ -116,36 +107,6 @@ fn cuts(stages: &[Stage], stores: usize, dim: usize, planes: isize) -> Vec<Vec<i
     }
     cuts.push(ends);
     cuts
-}
-
-/// Room for what the sweep uses of a temporary. It rolls if the planes in use at any one time are few.
-fn window(store: usize, element: usize, stages: &[Stage], cuts: &[Vec<isize>], order: Order, used: &mut usize) -> Held {
-    let dim = order[0];
-    let numbered = stages.iter().enumerate();
-    let uses: Vec<_> = numbered
-        .flat_map(|(number, stage)| {
-            stage.accesses.iter().filter(|access| access.store == store).map(move |access| (number, access))
-        })
-        .collect();
-    let touched = |number: usize, access: &Access, lo, hi| access.footprint(&stages[number].bounds.with(dim, lo, hi));
-    let (first, last) = (&cuts[0], &cuts[cuts.len() - 1]);
-    let hull = Bounds::hull(uses.iter().map(|&(n, access)| touched(n, access, first[n], last[n]))).expect("it is used");
-    let in_use = |step: &[Vec<isize>]| {
-        let to_come = Bounds::hull(uses.iter().map(|&(n, access)| touched(n, access, step[0][n], last[n])))?;
-        let writes = uses.iter().filter(|(_, access)| access.mode == Mode::Write);
-        let written = Bounds::hull(writes.map(|&(n, access)| touched(n, access, first[n], step[1][n])))?;
-        Some(written.hi[dim] - to_come.lo[dim])
-    };
-    let planes = (cuts.windows(2).filter_map(in_use).fold(1, isize::max) as usize).next_power_of_two() as isize;
-    let maskable = |access: &Access| {
-        let own = &access.subscripts[dim];
-        let others = || (0..DIMS).filter(|&other| other != dim).map(|other| &access.subscripts[other]);
-        (own.translates(dim) || own.scale == 0 && own.reach == [0, 0])
-            && others().all(|other| other.scale == 0 || other.dim != dim)
-    };
-    let rolls = planes < hull.extent(dim) && uses.iter().all(|(_, access)| maskable(access));
-    let (bounds, mask) = if rolls { (hull.with(dim, 0, planes), planes - 1) } else { (hull, -1) };
-    Held { placement: Placement::in_scratch(used, &bounds, anchor(stages, store), element, order), mask }
 }
 
 fn arg(access: &Access, Held { placement, mask }: &Held, order: Order) -> Arg {
