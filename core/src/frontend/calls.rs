@@ -153,6 +153,10 @@ impl<'a> Lifter<'a> {
             return Ok(sum);
         }
         let known = match (receiver.clone().dereferenced(), Op::method(&call.method.to_string())) {
+            (Value::Ragged(_) | Value::Iteration(_), _) if matches!(receiver, Value::Reference(_)) => {
+                return Err(super::iteration::used_in_part(&call.receiver));
+            }
+            (value, _) if value.is_struct() => None,
             (Value::Ragged(range), _) => Some(Value::Ragged(self.ragged_method(range, call)?)),
             (Value::Iteration(iteration), _) => match self.adapt(iteration.clone(), call)? {
                 Some(adapted) => Some(Value::Iteration(adapted)),

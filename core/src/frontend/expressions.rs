@@ -139,7 +139,9 @@ impl<'a> Lifter<'a> {
 
     fn index(&mut self, index: &'a syn::ExprIndex, whole: &syn::Expr) -> Lift<Value<'a>> {
         let base = self.eval(&index.expr)?.dereferenced();
-        if let Value::Tuple(parts) = base {
+        if !base.is_struct()
+            && let Value::Tuple(parts) = base
+        {
             let position = self.eval_as(&index.index, Kind::Exactly("usize"))?;
             self.check_fixed(position, parts.len(), index);
             return self.choose(parts, position, whole);

@@ -7,7 +7,7 @@ use super::loops::Body;
 use super::place::bare;
 use super::value::Value;
 use super::{Lift, Lifter, Mentions, unsupported};
-use crate::ir::{Checked, Id, Kind, LoopId, Node, Op};
+use crate::ir::{Check, Checked, Exprs, Id, Kind, LoopId, Node, Op};
 use crate::refusal::Refusal;
 
 impl<'a> Lifter<'a> {
@@ -18,7 +18,7 @@ impl<'a> Lifter<'a> {
         call: &'a syn::ExprMethodCall,
     ) -> Lift<Option<Value<'a>>> {
         let (name, syntax, is_zip) = (call.method.to_string(), &call.method, iteration.is_zip);
-        let arguments = |item: Value<'a>| if is_zip { item.parts() } else { vec![item] };
+        let arguments = move |item: Value<'a>| if is_zip { item.parts() } else { vec![item] };
         let scalar = |lifter: &mut Self, node, kind| {
             let ty = lifter.region.exprs.types.fresh(kind);
             lifter.region.exprs.intern(node, ty)
@@ -59,11 +59,16 @@ impl<'a> Lifter<'a> {
             // These leave the rest of an iterator in its variable.
             (kind @ ("any" | "all"), [test]) if super::Place::of(&call.receiver).is_none() => {
                 let (test, initial) = (self.eval(test)?, Value::Scalar(self.region.exprs.bool(kind == "all")));
-                self.fold(&iteration, initial, syntax, |lifter, total, item| {
-                    let passes =
-                        lifter.without_panics(syntax, |lifter| lifter.call_test(&test, arguments(item), syntax))?;
+                // The user's code stops once it has its answer, but a kernel tests every item.
+                let answers = iteration
+                    .map(move |lifter, item, _| lifter.call_test(&test, arguments(item), syntax).map(Value::Scalar))
+                    .without_effects(
+                        is_hoisted,
+                        unsupported(syntax, "its test might panic on items that it never reaches"),
+                    );
+                self.fold(&answers, initial, syntax, |lifter, total, passes| {
                     lifter
-                        .arithmetic(if kind == "all" { Op::And } else { Op::Or }, total, Value::Scalar(passes), syntax)
+                        .arithmetic(if kind == "all" { Op::And } else { Op::Or }, total, passes, syntax)
                         .map(Value::Scalar)
                 })?
             }
@@ -144,25 +149,14 @@ impl<'a> Lifter<'a> {
             Err(Refusal::new(syntax.span(), reason, "go through `.iter()`"))
         }
     }
+}
 
-    /// Lifts a test that the user's code stops making once it has its answer, but that a kernel makes for every item.
-    fn without_panics<T>(&mut self, syntax: &impl Spanned, work: impl FnOnce(&mut Self) -> Lift<T>) -> Lift<T> {
-        let (block, before) = (self.region.maps.len(), self.block.checks().len());
-        let result = work(self)?;
-        let exprs = &self.region.exprs;
-        let is_hoisted = |check: &crate::ir::Check| {
-            let is_linear = matches!(check.of, Checked::Subscripts(_) | Checked::Op(Op::Add | Op::Sub, _));
-            matches!(check.of, Checked::Op(Op::Cast, _))
-                || check
-                    .operands
-                    .iter()
-                    .all(|&operand| exprs.is_invariant(operand) || is_linear && exprs.affine(operand).is_some())
-        };
-        let is_safe = block == self.region.maps.len() && self.block.checks()[before..].iter().all(is_hoisted);
-        if is_safe {
-            Ok(result)
-        } else {
-            Err(unsupported(syntax, "its test might panic on items that it never reaches"))
-        }
-    }
+/// Whether a check is made ahead of the region, so that its failure leaves the work to the code as written.
+fn is_hoisted(exprs: &Exprs, check: &Check) -> bool {
+    let is_linear = matches!(check.of, Checked::Subscripts(_) | Checked::Op(Op::Add | Op::Sub, _));
+    matches!(check.of, Checked::Op(Op::Cast, _))
+        || check
+            .operands
+            .iter()
+            .all(|&operand| exprs.is_invariant(operand) || is_linear && exprs.affine(operand).is_some())
 }

@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use super::ragged::Ragged;
 use super::value::{Value, View};
 use super::{Lift, Lifter, unsupported};
-use crate::ir::{Affine, Expr, Kind, Op};
+use crate::ir::{Affine, Check, Expr, Exprs, Kind, Op};
 use crate::refusal::Refusal;
 
 #[derive(Clone)]
@@ -88,6 +88,26 @@ impl<'a> Iteration<'a> {
         Self { item: Rc::new(item), ..self }
     }
 
+    /// Gives `refusal` for an item that stores, loops, or makes a check that is not `harmless`.
+    pub fn without_effects(self, harmless: fn(&Exprs, &Check) -> bool, refusal: Refusal) -> Self {
+        let old = self.item.clone();
+        let item = move |lifter: &mut Lifter<'a>, indices: &[Affine]| {
+            let effects = |lifter: &Lifter| (lifter.region.maps.len(), lifter.block.body.stores.clone());
+            let (before, checks) = (effects(lifter), lifter.block.checks().len());
+            let item = old(lifter, indices)?;
+            let is_safe = effects(lifter) == before
+                && lifter.block.checks()[checks..].iter().all(|check| harmless(&lifter.region.exprs, check));
+            if is_safe { Ok(item) } else { Err(refusal.clone()) }
+        };
+        Self { item: Rc::new(item), ..self }
+    }
+
+    /// For an adapter that drops items. std may work those out all the same, and a kernel does not.
+    fn droppable(self, syntax: &impl Spanned) -> Self {
+        let reason = "it drops items after a `map` that might panic or store";
+        self.without_effects(|_, _| false, Refusal::new(syntax.span(), reason, "call `map` last"))
+    }
+
     /// With ndarray's index in front of each item.
     pub fn indexed(self) -> Self {
         self.map(|lifter, value, indices| Ok(Value::Tuple(vec![lifter.pattern(indices), value])))
@@ -124,10 +144,11 @@ impl<'a> Lifter<'a> {
     pub(super) fn iteration(&mut self, value: Value<'a>, syntax: &impl Spanned) -> Lift<Iteration<'a>> {
         let by_reference = matches!(value, Value::Reference(_));
         let value = if by_reference { value.dereferenced() } else { self.copied(value, syntax)? };
+        let is_struct = value.is_struct();
         match value {
-            Value::Iteration(_) if by_reference => Err(unsupported(syntax, "it may use an iterator in part")),
+            Value::Iteration(_) if by_reference => Err(used_in_part(syntax)),
             Value::Iteration(iteration) => Ok(iteration),
-            Value::Tuple(parts) => {
+            Value::Tuple(parts) if !is_struct => {
                 let span = syntax.span();
                 Ok(Iteration::over(&[(parts.len() as i64).into()], move |lifter, index| {
                     let index = lifter.region.exprs.usize(index[0].clone());
@@ -156,6 +177,7 @@ impl<'a> Lifter<'a> {
             (kind @ ("outer_iter" | "rows" | "columns"), None) | (kind @ ("axis_iter" | "lanes"), Some(_)) => {
                 let view = view(self)?;
                 let rank = view.shape.len();
+                super::arrays::within_rank(rank - 1, &call.method)?;
                 let axis =
                     argument.map_or(Ok(if kind == "rows" { rank - 1 } else { 0 }), |axis| self.axis(axis, rank))?;
                 let outer = Vec::from_iter((0..rank).filter(|&own| (own == axis) == kind.ends_with("iter")));
@@ -242,11 +264,11 @@ impl<'a> Lifter<'a> {
                 } else {
                     bounds.part(&0.into(), &self.least(&number, &count))
                 };
-                Iteration { loops: vec![part], ..iteration }
+                Iteration { loops: vec![part], ..iteration.droppable(syntax) }
             }
             ("step_by", Some(step)) => {
                 let (bounds, step, old) =
-                    (only_loop()?, self.step(step, Kind::Exactly("usize"))?, iteration.item.clone());
+                    (only_loop()?, self.step(step, Kind::Exactly("usize"))?, iteration.clone().droppable(syntax).item);
                 let loops = vec![Bounds::up_to(self.divide_up(&bounds.count(), step))];
                 Iteration {
                     loops,
@@ -257,7 +279,9 @@ impl<'a> Lifter<'a> {
             ("zip", Some(other)) => {
                 let value = self.eval(other)?;
                 let other = self.iteration(value, other)?;
-                self.join(iteration, other, syntax, |a, b| Value::Tuple(vec![a, b]))?
+                self.join(iteration.droppable(syntax), other.droppable(syntax), syntax, |a, b| {
+                    Value::Tuple(vec![a, b])
+                })?
             }
             (kind @ ("and" | "and_broadcast"), Some(other)) if iteration.is_zip => {
                 let (shape, value) = (iteration.shape(), self.eval(other)?);
@@ -348,4 +372,8 @@ impl<'a> Lifter<'a> {
             Refusal::new(syntax.span(), "its step is not a literal from 1 to 16", "write the step as a literal")
         })
     }
+}
+
+pub fn used_in_part(syntax: &impl Spanned) -> Refusal {
+    unsupported(syntax, "it may use an iterator in part")
 }

@@ -146,8 +146,13 @@ impl<'a> Lifter<'a> {
                 let value = Value::Scalar(self.eval_as(value, Kind::Scalar)?);
                 self.update(vec![array, value], syntax, |_, elements| Ok(elements[1].clone()))?
             }
-            ("assign" | "copy_from_slice", [source]) => {
+            (kind @ ("assign" | "copy_from_slice"), [source]) => {
                 let source = borrowed(self.eval(source)?);
+                if kind == "copy_from_slice" {
+                    let (to, from) =
+                        (self.view(array.clone(), Some(1), syntax)?, self.view(source.clone(), Some(1), syntax)?);
+                    self.require_shape(&to.shape, &from.shape);
+                }
                 self.update(vec![array, source], syntax, |_, elements| Ok(elements[1].clone()))?
             }
             ("scaled_add", [factor, source]) => {

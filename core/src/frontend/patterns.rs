@@ -98,8 +98,12 @@ impl<'a> Lifter<'a> {
                 Ok(within)
             }
             (syn::Pat::Path(_) | syn::Pat::Ident(_) | syn::Pat::TupleStruct(_) | syn::Pat::Struct(_), value) => {
-                match value.dereferenced() {
-                    Value::Outer(place) if is_plain(pattern) && !self.context.assigned.contains(&place.name) => {
+                let value = value.dereferenced();
+                let is_fixed = !self.has_changing_field(&value);
+                match value {
+                    Value::Outer(place)
+                        if is_fixed && is_plain(pattern) && !self.context.assigned.contains(&place.name) =>
+                    {
                         self.test_outside(pattern, &place, is_mutable)
                     }
                     _ => Err(unsupported(pattern, "it matches an enum or constant against something that changes")),
@@ -129,7 +133,8 @@ impl<'a> Lifter<'a> {
             self.bind_name(binding, value)?;
         }
         let bare = only_binding(pattern, None);
-        let matches = self.input(place.derived(&text(&bare), quote!((match &#tokens { #bare => true, _ => false }))));
+        // This moves nothing, and a constant does not match a reference.
+        let matches = self.input(place.derived(&text(&bare), quote!((match #tokens { #bare => true, _ => false }))));
         self.of_kind(matches, Kind::Exactly("bool"), pattern)
     }
 

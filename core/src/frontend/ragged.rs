@@ -54,7 +54,25 @@ impl<'a> Lifter<'a> {
                 Ok(true)
             })
         })?;
-        let (bounds, array) = sure.ok_or_else(|| varying_bound(syntax))?;
+        let (mut bounds, array) = sure.ok_or_else(|| varying_bound(syntax))?;
+        let exprs = &mut self.region.exprs;
+        let is_usize = exprs.types.is(ty, Kind::Exactly("usize"));
+        if bounds.lo.constant < 0 {
+            // The loop starts at zero, since the type may be unsigned. So the range must not start before that.
+            if !is_usize && exprs.constant(range.first).is_none_or(|first| first < 0) {
+                return Err(varying_bound(syntax));
+            }
+            bounds.lo = 0.into();
+        }
+        if !is_usize {
+            // The type has to hold every index of the axis.
+            let end = exprs.usize(bounds.hi.clone());
+            let narrowed = self.apply(Op::Cast, &[end], ty, syntax.span());
+            let exprs = &mut self.region.exprs;
+            let widened = exprs.apply(Op::Cast, &[narrowed], exprs.ty(end));
+            let fits = exprs.compare(Op::Equal, widened, end);
+            self.require(fits);
+        }
         let mut step = self.steps.last_mut().expect("the loop was just added");
         while let Step::Repeat(_, body) = step {
             step = body.iter_mut().rfind(|step| !matches!(step, Step::Map(_))).expect("the loop is within");
@@ -102,7 +120,7 @@ impl<'a> Lifter<'a> {
                 })
             });
         let (lo, hi, array) = limits.next()?;
-        let (lo, hi) = limits.fold((lo.max(0), hi), |(lo, hi), (own_lo, own_hi, _)| {
+        let (lo, hi) = limits.fold((lo, hi), |(lo, hi), (own_lo, own_hi, _)| {
             let hi = if own_hi.terms == hi.terms || own_hi.constant < hi.constant {
                 Affine { constant: own_hi.constant.min(hi.constant), ..own_hi }
             } else {

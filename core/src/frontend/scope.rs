@@ -198,7 +198,7 @@ impl<'a> Lifter<'a> {
                 parts.into_iter().map(|part| self.annotate(part, &array.elem)).collect::<Lift<_>>().map(Value::Tuple)
             }
             (syn::Type::Infer(_), value) => Ok(value),
-            (_, Value::Tuple(parts)) if matches!(parts.last(), Some(Value::Fields(_))) => Ok(Value::Tuple(parts)),
+            (_, value) if value.is_struct() => Ok(value),
             (_, value @ (Value::Scalar(_) | Value::Element(..))) => {
                 let (expr, declared) = (self.scalar(value, ty)?, self.named_type(ty));
                 let own = self.region.exprs.ty(expr);

@@ -77,7 +77,7 @@ impl<'a> Lifter<'a> {
         self.depth == 0
     }
 
-    fn has_changing_field(&self, value: &Value) -> bool {
+    pub(super) fn has_changing_field(&self, value: &Value) -> bool {
         match value {
             Value::Outer(place) => self
                 .context

@@ -56,6 +56,11 @@ impl Value<'_> {
         matches!(self, Self::Tuple(parts) if parts.is_empty())
     }
 
+    /// Its methods and operators are the user's, not those of a fixed array.
+    pub fn is_struct(&self) -> bool {
+        matches!(self, Self::Tuple(parts) if matches!(parts.last(), Some(Self::Fields(_))))
+    }
+
     pub fn parts(self) -> Vec<Self> {
         if let Self::Tuple(parts) = self { parts } else { vec![self] }
     }

@@ -19,7 +19,7 @@ use crate::frontend::{Context, Mentions};
 use crate::refusal::Refusal;
 
 pub fn compile(context: Context, signature: &syn::Signature, body: &mut syn::Block, strict: bool) {
-    name_result(body);
+    name_result(&signature.output, body);
     let mut host = Host::new(context, body, strict);
     host.may_read_pointers = matches!(signature.safety, syn::Safety::Unsafe(_));
     if warnings::is_function_of_indices(signature, body) {
@@ -29,7 +29,13 @@ pub fn compile(context: Context, signature: &syn::Signature, body: &mut syn::Blo
 }
 
 /// Turns a final expression on whole arrays into a `let`, so that it can be part of a region.
-fn name_result(body: &mut syn::Block) {
+fn name_result(output: &syn::ReturnType, body: &mut syn::Block) {
+    // The `let` repeats the type, which may decide those of literals and closures. It cannot repeat `impl` or `!`.
+    let syn::ReturnType::Type(_, ty) = output else { return };
+    let is_opaque = crate::frontend::words(quote::ToTokens::to_token_stream(ty)).iter().any(|word| word == "impl");
+    if is_opaque || matches!(**ty, syn::Type::Never(_)) {
+        return;
+    }
     let Some(syn::Stmt::Expr(result @ (syn::Expr::Binary(_) | syn::Expr::MethodCall(_) | syn::Expr::Call(_)), None)) =
         body.stmts.last()
     else {
@@ -44,7 +50,7 @@ fn name_result(body: &mut syn::Block) {
     let is_wrapped = matches!(result, syn::Expr::Call(_)) && !words.iter().take(6).any(|word| word == "from_shape_fn");
     if (is_arithmetic || words.iter().any(is_on_arrays)) && !is_wrapped && !mentions.has_cfg {
         let name = syn::Ident::new("__foehn_result", proc_macro2::Span::mixed_site());
-        let named = [syn::parse_quote!(let #name = #result;), syn::Stmt::Expr(syn::parse_quote!(#name), None)];
+        let named = [syn::parse_quote!(let #name: #ty = #result;), syn::Stmt::Expr(syn::parse_quote!(#name), None)];
         body.stmts.splice(body.stmts.len() - 1.., named);
     }
 }

@@ -122,7 +122,7 @@ pub struct Map {
     pub checks: Vec<Check>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Store {
     pub array: ArrayId,
     pub subscripts: Vec<Expr>,

@@ -9,9 +9,11 @@ mod borrows;
 mod copies;
 mod errors;
 mod inference;
+mod iterators;
 mod look_alikes;
 mod names;
 mod scalars;
+mod structures;
 mod syntax;
 
 use foehn::testing::Counts;
