@@ -51,6 +51,10 @@ macro_rules! twin {
     }};
     (@version |$data:ident| $call:expr, $($function:item)*) => {
         use $crate::prelude::*;
+        /// Each version has its own, so that a program can give it methods.
+        struct Model<T> {
+            dt: T,
+        }
         $($function)*
         pub fn call($data: &mut $crate::Data) -> Vec<f64> {
             $crate::Returned::numbers($call)
