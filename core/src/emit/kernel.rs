@@ -76,6 +76,7 @@ pub fn kernel(
         let layout = layout_name(order);
         match code {
             Code::Scalar => quote!(Variant::scalar::<Self, #layout>()),
+            Code::Thin => quote!(Variant::thin::<Self, #layout>()),
             Code::Vector => quote!(Variant::vector::<Self, #layout>()),
             Code::Jammed(planes) => quote!(Variant::jammed::<Self, #layout, #planes>()),
         }

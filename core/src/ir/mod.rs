@@ -256,11 +256,12 @@ impl Step {
         steps.iter().flat_map(|step| std::iter::once(step).chain(Self::all(step.body()))).collect()
     }
 
+    pub fn map(&self) -> Option<MapId> {
+        if let Self::Map(map) | Self::Reduce(_, map) = *self { Some(map) } else { None }
+    }
+
     pub fn maps(steps: &[Step]) -> Vec<MapId> {
-        Self::all(steps)
-            .into_iter()
-            .filter_map(|step| if let Self::Map(map) | Self::Reduce(_, map) = step { Some(*map) } else { None })
-            .collect()
+        Self::all(steps).into_iter().filter_map(Self::map).collect()
     }
 
     /// Replaces each step that has no body by any number of others, and drops the loops that this leaves empty.

@@ -16,6 +16,8 @@ pub struct Variant {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Code {
     Scalar,
+    /// Vector code for one instruction set, which is enough for a kernel with fewer axes than the rest.
+    Thin,
     Vector,
     /// Vector code that also comes in a form for this many planes at once.
     Jammed(usize),
@@ -26,6 +28,10 @@ pub fn choose(kernels: &mut [Kernel]) -> usize {
     let mut used =
         Vec::from_iter((0..DIMS).filter(|&dim| kernels.iter().any(|kernel| kernel.axes[dim] != Axis::Absent)));
     let most_axes = kernels.iter().map(|kernel| kernel.dims.len()).max().unwrap_or(0);
+    // Each form of a kernel adds to the build, so only those with a large share of the work get them all.
+    let weight =
+        |kernel: &Kernel| if kernel.dims.len() == most_axes { kernel.cost << (3 * kernel.depth.min(4)) } else { 0 };
+    let total: usize = kernels.iter().map(weight).sum();
     let mut layouts: Vec<Vec<Variant>> = Vec::new();
     for _ in 0..2 {
         let heavy = || kernels.iter().filter(|kernel| kernel.dims.len() == most_axes);
@@ -34,11 +40,15 @@ pub fn choose(kernels: &mut [Kernel]) -> usize {
         let variant = |kernel: &Kernel| {
             let own =
                 used.iter().rfind(|&&dim| kernel.axes[dim] == Axis::Free).filter(|_| kernel.dims.len() == most_axes);
-            variant(
-                kernel,
-                &used,
-                if kernel.axes[shared] == Axis::Free { shared } else { own.copied().unwrap_or(shared) },
-            )
+            let vector = if kernel.axes[shared] == Axis::Free { shared } else { own.copied().unwrap_or(shared) };
+            let order = order(kernel, &used, vector);
+            let code = match (weight(kernel), planes(kernel, order[0])) {
+                _ if kernel.axes[vector] != Axis::Free => Code::Scalar,
+                (0, _) => Code::Thin,
+                (weight, planes @ 2..) if 10 * weight >= total => Code::Jammed(planes),
+                _ => Code::Vector,
+            };
+            Variant { order, code }
         };
         layouts.push(kernels.iter().map(variant).collect());
         used.reverse();
@@ -50,22 +60,16 @@ pub fn choose(kernels: &mut [Kernel]) -> usize {
     layouts.len()
 }
 
-fn variant(kernel: &Kernel, used: &[usize], vector: usize) -> Variant {
+fn order(kernel: &Kernel, used: &[usize], vector: usize) -> Order {
     let outer = Vec::from_iter(used.iter().copied().filter(|&dim| dim != vector));
     let unused = (0..DIMS).filter(|dim| *dim != vector && !used.contains(dim));
     let mut dims = outer.iter().take(1).copied().chain(unused).chain(outer.iter().skip(1).copied()).chain([vector]);
     // Loops that are not free must keep their order among themselves.
     let is_bound = |dim: &usize| !matches!(kernel.axes[*dim], Axis::Free | Axis::Absent);
     let mut bound = kernel.dims.iter().copied().filter(is_bound);
-    let order = std::array::from_fn(|_| {
+    std::array::from_fn(|_| {
         dims.next().and_then(|dim| if is_bound(&dim) { bound.next() } else { Some(dim) }).expect("a permutation")
-    });
-    let code = match planes(kernel, order[0]) {
-        _ if kernel.axes[vector] != Axis::Free => Code::Scalar,
-        1 => Code::Vector,
-        planes => Code::Jammed(planes),
-    };
-    Variant { order, code }
+    })
 }
 
 /// Jamming pays where neighbouring planes read the same elements, and the registers can hold them.

@@ -40,6 +40,8 @@ pub struct Kernel {
     pub loads: FxHashMap<Expr, (usize, [i64; DIMS])>,
     pub in_place: bool,
     pub cost: usize,
+    /// How many sequential loops are around the map.
+    pub depth: usize,
     pub variants: Vec<Variant>,
 }
 
@@ -49,6 +51,8 @@ pub fn lower(region: &Region) -> Lowered {
     let flow = Dataflow::new(region);
     let reduces = |step: &Step| if let Step::Reduce(_, map) = *step { Some(map) } else { None };
     let reductions = Vec::from_iter(flow.steps.iter().filter_map(reduces));
+    let depth = |(step, loops): (&Step, &Vec<_>)| Some((step.map()?, loops.len()));
+    let depths = FxHashMap::from_iter(flow.steps.iter().zip(&flow.loops).filter_map(depth));
     let kernel = |&id: &MapId| {
         let (map, dims) = (&region.maps[id], map_dims.remove(&id).expect("every map is placed"));
         let dependences = SelfDependences::new(&region.exprs, map);
@@ -68,7 +72,8 @@ pub fn lower(region: &Region) -> Lowered {
             arg.is_final =
                 flow.reads(arg.array).is_empty() && !repeats && map.axes.len() == region.arrays[arg.array].shape.len();
         }
-        Kernel { dims, axes, args, loads, in_place, cost: map.cost(&region.exprs).max(1), variants: Vec::new() }
+        let (cost, depth) = (map.cost(&region.exprs).max(1), depths[&id]);
+        Kernel { dims, axes, args, loads, in_place, cost, depth, variants: Vec::new() }
     };
     let mut kernels = Vec::from_iter(maps.iter().map(kernel));
     let layouts = layouts::choose(&mut kernels);

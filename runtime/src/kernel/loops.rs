@@ -53,6 +53,16 @@ pub(super) const fn per_isa<K: Body, L: Layout, const PLANES: usize>(_: Entry) -
     [K::baseline::<L, PLANES>; 3]
 }
 
+#[cfg(target_arch = "x86_64")]
+pub(super) const fn one_isa<K: Body, L: Layout>() -> [Entry; 3] {
+    [K::scalar::<L>, K::avx2::<L, 1>, K::avx2::<L, 1>]
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(super) const fn one_isa<K: Body, L: Layout>() -> [Entry; 3] {
+    [K::baseline::<L, 1>; 3]
+}
+
 /// Runs `$body` with `$at` at every `$step`th index of one loop. The box is never empty.
 macro_rules! along {
     ($at:ident, $bounds:ident, $role:literal, $step:expr, $body:expr) => {{

@@ -105,6 +105,10 @@ impl Variant {
         Self { order: L::ORDER, scalar: K::scalar::<L>, vector: None, jammed: None }
     }
 
+    pub const fn thin<K: Body, L: Layout>() -> Self {
+        Self { vector: Some(PerIsa(loops::one_isa::<K, L>())), ..Self::scalar::<K, L>() }
+    }
+
     pub const fn vector<K: Body, L: Layout>() -> Self {
         let baseline = K::baseline::<L, 1>;
         Self { vector: Some(PerIsa(loops::per_isa::<K, L, 1>(baseline))), ..Self::scalar::<K, L>() }
