@@ -23,7 +23,7 @@ impl Options {
                     Ok(())
                 })?,
                 _ => {
-                    let message = "unknown option; `#[program]` takes `strict`, `fast_math` and `opaque(name, ..)`";
+                    let message = "`#[program]` takes only the options `strict`, `fast_math` and `opaque(name, ..)`";
                     return Err(option.error(message));
                 }
             }

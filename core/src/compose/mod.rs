@@ -48,7 +48,10 @@ pub fn expand(options: TokenStream, item: TokenStream, site: Site) -> syn::Resul
 fn expand_function(option_tokens: TokenStream, mut function: syn::ImplItemFn, site: Site) -> syn::Result<TokenStream> {
     let options = Options::parse(option_tokens.clone())?;
     if let Some(constness) = function.sig.constness {
-        return Err(syn::Error::new_spanned(constness, "a program runs on threads, so it cannot be `const`"));
+        return Err(syn::Error::new_spanned(
+            constness,
+            "a program runs on threads, so it cannot be `const`; remove `const` or `#[program]`",
+        ));
     }
     let name = function.sig.ident.clone();
     // Nothing but a function may stand in an `impl` block, so nothing is exported from there.

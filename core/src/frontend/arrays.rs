@@ -41,7 +41,10 @@ impl<'a> Lifter<'a> {
             _ => return Err(unsupported(syntax, "this is not an array that foehn knows")),
         };
         if rank.is_some_and(|rank| rank != view.shape.len()) {
-            Err(unsupported(syntax, "this array has another rank"))
+            Err(unsupported(
+                syntax,
+                "an array has a rank that foehn does not support there, as in a product of matrices",
+            ))
         } else {
             Ok(view)
         }
@@ -61,7 +64,7 @@ impl<'a> Lifter<'a> {
         }
         let rank = rank.or(self.rank_hint(&place)).ok_or_else(|| {
             let reason = format!("cannot tell whether `{}` is an array, or of which rank", place.name);
-            Refusal::new(place.span, reason, "take its shape apart, as in `let (ny, nx) = a.dim()`")
+            Refusal::new(place.span, reason, "take its shape apart first, as in `let (ny, nx) = a.dim()`")
         })?;
         within_rank(rank, &place.span)?;
         let (id, exprs) = (ArrayId::new(self.region.arrays.len()), &mut self.region.exprs);
@@ -136,7 +139,10 @@ impl<'a> Lifter<'a> {
             ("from_elem", [_, value]) => {
                 self.scalar(value.clone(), call).and_then(|value| self.of_kind(value, kind, call))?
             }
-            _ => return Err(unsupported(name, format!("it creates an array with `{name}`"))),
+            _ => {
+                return Err(unsupported(name, format!("it creates an array with `{name}`"))
+                    .instead("use `zeros`, `from_elem` or `from_shape_fn`"));
+            }
         };
         let shape = match (&arguments[0], words.iter().find_map(|word| rank_of_type(word))) {
             (Value::Outer(place), Some(2..) | None) => {
@@ -257,11 +263,11 @@ impl<'a> Lifter<'a> {
             _ => None,
         };
         axis.filter(|&axis| axis < rank)
-            .ok_or_else(|| Refusal::new(syntax.span(), "this axis is not known", "write it as in `Axis(0)`"))
+            .ok_or_else(|| Refusal::new(syntax.span(), "an axis is not known", "write it as in `Axis(0)`"))
     }
 }
 
 pub fn within_rank(rank: usize, syntax: &impl Spanned) -> Lift<()> {
-    let refusal = || Refusal::new(syntax.span(), format!("an array has {rank} axes"), "use one to four");
+    let refusal = || Refusal::new(syntax.span(), format!("an array has {rank} axes"), "use one to four axes");
     (1..=DIMS).contains(&rank).then_some(()).ok_or_else(refusal)
 }

@@ -92,9 +92,10 @@ impl<'a> Lifter<'a> {
         match (self.eval(&field.base)?.dereferenced(), &field.member) {
             (Value::Outer(place), member) => Ok(Value::Outer(place.field(member))),
             (value, member) => {
-                let position = value
-                    .position(member)
-                    .ok_or_else(|| unsupported(whole, "it reads a field of something other than a variable"))?;
+                let position = value.position(member).ok_or_else(|| {
+                    unsupported(whole, "it reads a field of something other than a variable")
+                        .instead("keep one array for each field")
+                })?;
                 part(value, position, whole)
             }
         }
@@ -110,7 +111,7 @@ impl<'a> Lifter<'a> {
             .nth(1)
             .is_some_and(|owner| owner.ident.to_string().starts_with(char::is_uppercase))
         {
-            return Err(unsupported(&literal.path, "it makes a value of an enum"));
+            return Err(unsupported(&literal.path, "it makes a value of an enum").instead("use numbers or `bool`s"));
         }
         let mut fields = literal
             .fields
@@ -231,9 +232,9 @@ fn not_lifted(expr: &syn::Expr) -> Refusal {
         syn::Expr::While(_) | syn::Expr::Loop(_) => {
             ("it has a `while` or `loop`", "use a `for` over a range, with `break`")
         }
-        syn::Expr::Return(_) | syn::Expr::Try(_) => ("it may return early", "test for that in a loop of its own"),
+        syn::Expr::Return(_) | syn::Expr::Try(_) => ("it may return early", "set a flag, and return after the loop"),
         syn::Expr::Unsafe(_) => ("it has an `unsafe` block", "index safely, since foehn removes the checks"),
-        _ => return unsupported(expr, "this kind of expression is not supported"),
+        _ => return unsupported(expr, "it has a kind of expression that foehn does not know"),
     };
     Refusal::new(syn::spanned::Spanned::span(expr), reason, way_out)
 }

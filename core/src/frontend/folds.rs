@@ -162,7 +162,8 @@ impl<'a> Lifter<'a> {
         if is_safe {
             Ok(result)
         } else {
-            Err(unsupported(syntax, "its test might panic on items that it never reaches"))
+            Err(unsupported(syntax, "its test might panic on items that it never reaches")
+                .instead("write a `for` loop with `break`"))
         }
     }
 }

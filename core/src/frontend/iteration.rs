@@ -104,7 +104,7 @@ impl<'a> Lifter<'a> {
 
     pub(super) fn range(&mut self, range: &'a syn::ExprRange) -> Lift<Value<'a>> {
         let (Some(start), Some(end)) = (&range.start, &range.end) else {
-            return Err(unsupported(range, "this range has no end"));
+            return Err(unsupported(range, "a range has no end").instead("give it one"));
         };
         let (first, last) = (self.eval_as(start, Kind::Integer)?, self.eval_as(end, Kind::Integer)?);
         self.same_type(first, last, range)?;
@@ -125,7 +125,9 @@ impl<'a> Lifter<'a> {
         let by_reference = matches!(value, Value::Reference(_));
         let value = if by_reference { value.dereferenced() } else { self.copied(value, syntax)? };
         match value {
-            Value::Iteration(_) if by_reference => Err(unsupported(syntax, "it may use an iterator in part")),
+            Value::Iteration(_) if by_reference => {
+                Err(unsupported(syntax, "it may use an iterator in part").instead("take the iterator by value"))
+            }
             Value::Iteration(iteration) => Ok(iteration),
             Value::Tuple(parts) => {
                 let span = syntax.span();
@@ -198,7 +200,8 @@ impl<'a> Lifter<'a> {
         let (name, syntax) = (call.method.to_string(), &call.method);
         let only_loop = || match &iteration.loops[..] {
             [bounds] if !iteration.is_filtered => Ok(bounds.clone()),
-            _ => Err(unsupported(syntax, format!("it calls `{name}` after a filter, or over several axes"))),
+            _ => Err(unsupported(syntax, format!("it calls `{name}` after a filter, or over several axes"))
+                .instead("loop over indices")),
         };
         Ok(Some(match (&name[..], call.args.first()) {
             ("clone" | "into_iter", None) => iteration,
@@ -298,7 +301,7 @@ impl<'a> Lifter<'a> {
         pair: fn(Value<'a>, Value<'a>) -> Value<'a>,
     ) -> Lift<Iteration<'a>> {
         if a.loops.len() != b.loops.len() || a.is_filtered || b.is_filtered {
-            return Err(unsupported(syntax, "it zips iterators of different shapes"));
+            return Err(unsupported(syntax, "it zips iterators of different shapes").instead("loop over indices"));
         }
         let mut loops = a.loops.clone();
         match (&mut loops[..], &b.loops[..]) {
@@ -345,7 +348,11 @@ impl<'a> Lifter<'a> {
         let value = self.eval_as(syntax, kind)?;
         let step = self.region.exprs.constant(value).filter(|step| (1..=16).contains(&step.abs()));
         step.ok_or_else(|| {
-            Refusal::new(syntax.span(), "its step is not a literal from 1 to 16", "write the step as a literal")
+            Refusal::new(
+                syntax.span(),
+                "its step is not a literal from 1 to 16",
+                "use such a step, or multiply the index",
+            )
         })
     }
 }

@@ -39,7 +39,9 @@ impl<'a> Lifter<'a> {
     pub(super) fn for_loop(&mut self, syntax: &'a syn::ExprForLoop) -> Lift<()> {
         let label = syntax.label.as_ref().map(|label| label.name.ident.to_string());
         if label.as_deref() == Some("serial") {
-            return Err(unsupported(&syntax.label, "it holds a loop that is labelled `'serial`"));
+            return Err(
+                unsupported(&syntax.label, "it holds a loop that is labelled `'serial`").instead("remove that label")
+            );
         }
         let mentions = Mentions::of(|mentions| {
             mentions.visit_pat(&syntax.pat);

@@ -45,7 +45,7 @@ const DEEPEST: usize = 200;
 /// Inlining closures and unrolling loops stop at this many expressions in one statement.
 const LONGEST: usize = 100_000;
 
-pub const MOVE_OUT: &str = "move that out of the loop";
+const MOVE_OUT: &str = "move that out of the loop";
 
 type Lift<T> = Result<T, Refusal>;
 
@@ -100,5 +100,5 @@ fn unsupported(syntax: &impl syn::spanned::Spanned, reason: impl Into<String>) -
 
 /// Either the user has a type error, which rustc will report, or a value is not the primitive that it looks like.
 fn mismatch<T>(result: Result<T, Mismatch>, syntax: &impl syn::spanned::Spanned) -> Lift<T> {
-    result.map_err(|Mismatch| unsupported(syntax, "this is not arithmetic on primitive numbers"))
+    result.map_err(|Mismatch| unsupported(syntax, "its types do not fit").instead("use primitive numbers of one type"))
 }

@@ -128,7 +128,9 @@ impl<'a> Lifter<'a> {
 
     pub(super) fn store_element(&mut self, element: Value<'a>, value: Value<'a>, syntax: &impl Spanned) -> Lift<()> {
         let Value::Element(array, subscripts) = element else {
-            return Err(unsupported(syntax, "this cannot be assigned"));
+            return Err(
+                unsupported(syntax, "it assigns through a reference").instead("assign the variable or element itself")
+            );
         };
         let value = self.scalar(value, syntax)?;
         self.store(array, &subscripts, value, syntax)

@@ -49,8 +49,10 @@ impl<'a> Lifter<'a> {
             _ => (None, Kind::Scalar),
         };
         let kind = if literal.suffix().is_empty() { Some(kind) } else { Kind::primitive(literal.suffix()) };
-        let (node, kind) =
-            node.zip(kind).ok_or_else(|| unsupported(literal, "this literal is not a primitive number"))?;
+        let (node, kind) = node.zip(kind).ok_or_else(|| {
+            unsupported(literal, "it has a literal of a type that foehn does not know")
+                .instead("use a float, a `bool` or an integer of up to 64 bits")
+        })?;
         let ty = self.region.exprs.types.fresh(kind);
         Ok(self.region.exprs.intern(node, ty))
     }
@@ -73,7 +75,8 @@ impl<'a> Lifter<'a> {
                 return match self.eval(&unary.expr)? {
                     Value::Reference(value) => Ok(*value),
                     Value::Outer(place) if place.is_constant() && self.guard() != self.region.exprs.bool(true) => {
-                        Err(unsupported(unary, "it reads what may be a lazy static under a condition"))
+                        Err(unsupported(unary, "it reads what may be a lazy static under a condition")
+                            .instead("read it into a variable before the loop"))
                     }
                     Value::Outer(place) => Ok(Value::Outer(place.deref())),
                     Value::Array(array) => Ok(Value::View(self.whole(array))),
@@ -195,7 +198,8 @@ impl<'a> Lifter<'a> {
     pub(super) fn cast(&mut self, cast: &'a syn::ExprCast) -> Lift<Expr> {
         let value = self.eval_as(&cast.expr, Kind::Scalar)?;
         if !matches!(&*cast.ty, syn::Type::Path(_) | syn::Type::Group(_)) {
-            return Err(unsupported(&cast.ty, "it casts to something other than a named number type"));
+            return Err(unsupported(&cast.ty, "it casts to something other than a named number type")
+                .instead("name the type, as in `as f64`"));
         }
         let ty = self.named_type(&cast.ty);
         let types = &mut self.region.exprs.types;

@@ -102,10 +102,12 @@ impl<'a> Lifter<'a> {
                     Value::Outer(place) if is_plain(pattern) && !self.context.assigned.contains(&place.name) => {
                         self.test_outside(pattern, &place, is_mutable)
                     }
-                    _ => Err(unsupported(pattern, "it matches an enum or constant against something that changes")),
+                    _ => Err(unsupported(pattern, "it matches an enum or constant against something that changes")
+                        .instead("keep numbers or `bool`s, and compare those")),
                 }
             }
-            _ => Err(unsupported(pattern, "this pattern is not supported")),
+            _ => Err(unsupported(pattern, "it has a pattern that foehn does not know")
+                .instead("bind a name, and index that or read its fields")),
         }
     }
 
@@ -149,7 +151,8 @@ impl<'a> Lifter<'a> {
                 let answer = self.input(place.derived(&format!("== {}", names.join(" ")), quote!((#tokens == #b))));
                 self.of_kind(answer, Kind::Exactly("bool"), b)
             }
-            _ => Err(unsupported(a, "it compares an enum that changes")),
+            _ => Err(unsupported(a, "it compares an enum that changes")
+                .instead("keep numbers or `bool`s, and compare those")),
         }
     }
 

@@ -11,8 +11,8 @@ use crate::compose::{Callee, Parameter, Unit, home_of, path_key};
 use crate::ir::{Claim, Kind, Ty};
 use crate::refusal::Refusal;
 
-const WRITE_INLINE: &str = "call it before the loop, or write it as a closure in this function";
-const ANNOTATE: &str = "mark it `#[program]` so that it is inlined";
+const WRITE_INLINE: &str = "call it outside the loop, or write out what it does";
+const ANNOTATE: &str = "if it is your own, mark it `#[program]` so that it is inlined";
 const ANNOTATE_IMPL: &str =
     "mark its `impl` block `#[program]` and call it on `self` or on a variable that is declared with its type";
 
@@ -229,7 +229,10 @@ impl<'a> Lifter<'a> {
         all: &[Value<'a>],
         span: Span,
     ) -> Lift<()> {
-        let refusal = |reason: &str| Err(unsupported(&span, format!("the parameter `{}` {reason}", parameter.name)));
+        let refusal = |reason: &str| {
+            Err(unsupported(&span, format!("the callee's parameter `{}` {reason}", parameter.name))
+                .instead("write the callee as a closure in this function"))
+        };
         let is_mut = matches!(&parameter.pattern, syn::Pat::Ident(pattern) if pattern.mutability.is_some());
         let is_by_value = !matches!(parameter.ty, syn::Type::Reference(_));
         let may_change = |place: &Place| {

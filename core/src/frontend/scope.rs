@@ -116,7 +116,8 @@ impl<'a> Lifter<'a> {
             // If it were a struct or a fixed array, changes would go to the original.
             (value @ Value::Outer(_), rank) if pattern.mutability.is_some() => {
                 if rank.is_some() || self.is_array(&value) {
-                    return Err(unsupported(pattern, "it moves or copies an array"));
+                    return Err(unsupported(pattern, "it binds an array, or a reference to one, to a `mut` variable")
+                        .instead("bind it without `mut`"));
                 }
                 Value::Scalar(self.scalar(value, pattern)?)
             }
@@ -171,11 +172,15 @@ impl<'a> Lifter<'a> {
                 let part = match (&value, value.position(&field.member)) {
                     (Value::Outer(place), _) => Value::Outer(place.clone().matched_field(&field.member)),
                     (Value::Tuple(parts), Some(position)) => parts[position].clone(),
-                    _ => return Err(unsupported(pattern, "this pattern is not supported")),
+                    _ => {
+                        return Err(unsupported(pattern, "it has a pattern that foehn does not know")
+                            .instead("bind a name, and index that or read its fields"));
+                    }
                 };
                 self.bind(&field.pat, part)
             }),
-            _ => Err(unsupported(pattern, "this pattern is not supported")),
+            _ => Err(unsupported(pattern, "it has a pattern that foehn does not know")
+                .instead("bind a name, and index that or read its fields")),
         }
     }
 
@@ -269,12 +274,16 @@ impl<'a> Lifter<'a> {
         if variable < self.names.first_own
             || self.names.first_own > 0 && self.names.outer.iter().any(|&(_, own)| own == variable)
         {
-            return Err(unsupported(syntax, "a closure assigns a variable that it captures"));
+            return Err(unsupported(syntax, "a closure assigns a variable that it captures")
+                .instead("return the value, and assign it outside the closure"));
         }
         let mut value = self.names.variables[variable].value.clone();
         let mut part = &mut value;
         for &number in path {
-            let Value::Tuple(parts) = part else { return Err(unsupported(syntax, "this cannot be assigned")) };
+            let Value::Tuple(parts) = part else {
+                return Err(unsupported(syntax, "it assigns through a reference")
+                    .instead("assign the variable or element itself"));
+            };
             part = parts.get_mut(number).ok_or_else(|| unsupported(syntax, "this index is out of range"))?;
         }
         self.refuse_stale(variable, part, syntax)?;

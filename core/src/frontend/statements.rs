@@ -30,7 +30,7 @@ impl<'a> Lifter<'a> {
     fn local(&mut self, local: &'a syn::Local) -> Lift<()> {
         let value = match &local.init {
             Some(syn::LocalInit { diverge: Some(_), .. }) => {
-                return Err(unsupported(local, "it has a `let` with an `else`"));
+                return Err(unsupported(local, "it has a `let` with an `else`").instead("use `if let`"));
             }
             Some(init) => self.initial_value(&local.pat, &init.expr)?,
             None => {
@@ -59,7 +59,9 @@ impl<'a> Lifter<'a> {
             return self.array_from_fn(call, length);
         }
         match self.eval(expr)? {
-            Value::Array(_) if Place::of(expr).is_some() => Err(unsupported(expr, "it moves an array")),
+            Value::Array(_) if Place::of(expr).is_some() => {
+                Err(unsupported(expr, "it moves an array").instead("borrow it with `&`"))
+            }
             Value::Array(array)
                 if self.is_top_level() && self.links.constructors.iter().all(|own| own.array != array) =>
             {
@@ -67,7 +69,8 @@ impl<'a> Lifter<'a> {
                 Ok(Value::Array(array))
             }
             value if self.has_changing_field(&value) => {
-                Err(unsupported(expr, "it may copy a struct whose fields change"))
+                Err(unsupported(expr, "it may copy a struct whose fields change")
+                    .instead("copy the fields that you need"))
             }
             value => Ok(value),
         }

@@ -50,7 +50,8 @@ impl<'a> Lifter<'a> {
                     Err(unsupported(argument, "it swaps both a reference and what that refers to"))
                 }
             }
-            _ => Err(unsupported(argument, "it swaps something other than two array variables")),
+            _ => Err(unsupported(argument, "it swaps something other than two array variables")
+                .instead("assign through a temporary variable")),
         }
     }
 }

@@ -93,7 +93,8 @@ impl<'a> Lifter<'a> {
                 }
                 None => Ok(self.input(place)),
             },
-            _ => Err(unsupported(syntax, "this is not a number or `bool`")),
+            _ => Err(unsupported(syntax, "a value is not a number or `bool`")
+                .instead("keep each part of it in a variable of its own")),
         }
     }
 
@@ -141,7 +142,9 @@ impl<'a> Lifter<'a> {
                 a.into_iter().zip(b).map(|(a, b)| self.zip(a, b, syntax, join)).collect::<Lift<_>>().map(Value::Tuple)
             }
             (fields @ Value::Fields(_), Value::Fields(_)) => Ok(fields),
-            (a, b) if self.is_array(&a) || self.is_array(&b) => Err(unsupported(syntax, "it chooses between arrays")),
+            (a, b) if self.is_array(&a) || self.is_array(&b) => {
+                Err(unsupported(syntax, "it chooses between arrays").instead("index them in each branch"))
+            }
             (a, b) => {
                 let (a, b) = (self.scalar(a, syntax)?, self.scalar(b, syntax)?);
                 self.same_type(a, b, syntax)?;

@@ -79,9 +79,9 @@ impl<'a> Lifter<'a> {
                 let is_order = |axes: &Vec<usize>| {
                     axes.len() == view.shape.len() && (0..axes.len()).all(|axis| axes.contains(&axis))
                 };
-                view.clone().permuted(
-                    &axes.filter(is_order).ok_or_else(|| unsupported(syntax, "this order of axes is not known"))?,
-                )
+                view.clone().permuted(&axes.filter(is_order).ok_or_else(|| {
+                    unsupported(syntax, "an order of axes is not known").instead("write it with literals")
+                })?)
             }
             ("insert_axis", [axis]) => {
                 let view = view(self, None)?;
@@ -144,7 +144,7 @@ impl<'a> Lifter<'a> {
             _ => None,
         };
         let entries = entries.ok_or_else(|| {
-            Refusal::new(syntax.span(), "this slice is not known", "write it in place, with `s![..]`")
+            Refusal::new(syntax.span(), "the bounds of a slice are not known", "write it in place, with `s![..]`")
         })?;
         Ok(entries
             .into_iter()

@@ -15,6 +15,9 @@ const BULK: &str = "assign fill scaled_add mapv mapv_inplace mapv_into map_inpla
 const ITERATORS: &str = "indexed_iter indexed_iter_mut outer_iter outer_iter_mut axis_iter axis_iter_mut lanes lanes_mut \
                          rows rows_mut columns columns_mut iter_mut";
 
+/// Other words that mark a statement as work on whole arrays.
+const WHOLE: &str = "Zip azip from_shape_fn sum_axis mean_axis fold_axis map_axis";
+
 pub fn is_bulk(method: &str) -> bool {
     BULK.split_whitespace().any(|name| name == method)
 }
@@ -35,9 +38,12 @@ impl ArrayWork {
         let (label, is_over_space) = match statement {
             syn::Stmt::Expr(syn::Expr::ForLoop(for_loop), _) => {
                 let bound = Mentions::in_pattern(&for_loop.pat).bound;
+                let is_over_elements = matches!(&*for_loop.expr, syn::Expr::Reference(own) if own.mutability.is_some());
                 (
                     &for_loop.label,
-                    calls(&Mentions::in_expr(&for_loop.expr), ITERATORS) || indexes_by(&for_loop.body, bound),
+                    is_over_elements
+                        || calls(&Mentions::in_expr(&for_loop.expr), ITERATORS)
+                        || indexes_by(&for_loop.body, bound),
                 )
             }
             syn::Stmt::Expr(
@@ -58,8 +64,10 @@ impl ArrayWork {
             }
             _ => {
                 let mentions = Mentions::in_statement(statement);
-                let is_bulk =
-                    calls(&mentions, BULK) || mentions.names.contains("Zip") || mentions.names.contains("azip");
+                let is_whole = |word: &String| WHOLE.split_whitespace().any(|name| name == word);
+                let is_bulk = calls(&mentions, BULK)
+                    || calls(&mentions, "for_each") && (calls(&mentions, ITERATORS) || has_subscript(statement))
+                    || words(statement.to_token_stream()).iter().any(is_whole);
                 return Self {
                     span: (is_bulk && mentions.loops.is_empty()).then(|| head(statement)),
                     ..Self::default()
@@ -88,6 +96,18 @@ pub fn is_function_of_indices(signature: &syn::Signature, body: &syn::Block) -> 
         && !words(signature.output.to_token_stream()).iter().any(|word| rank_of_type(word).is_some())
         && !loops.iter().any(is_nest)
         && indexes_by(body, indices.flatten().collect())
+}
+
+fn has_subscript(statement: &syn::Stmt) -> bool {
+    struct Finder(bool);
+    impl Visit<'_> for Finder {
+        fn visit_expr_index(&mut self, _: &syn::ExprIndex) {
+            self.0 = true;
+        }
+    }
+    let mut finder = Finder(false);
+    finder.visit_stmt(statement);
+    finder.0
 }
 
 /// Whether one of `names`, or a variable made from them, is in a subscript.
@@ -143,9 +163,15 @@ pub fn drop_label(statement: &mut syn::Stmt) {
 
 /// The token to point at.
 pub fn head(statement: &syn::Stmt) -> Span {
-    match statement {
-        syn::Stmt::Expr(syn::Expr::ForLoop(for_loop), _) => for_loop.for_token.span,
-        syn::Stmt::Expr(syn::Expr::MethodCall(call), _) => call.method.span(),
+    let expr = match statement {
+        syn::Stmt::Expr(expr, _) => expr,
+        // The `let` of a function's result is not the user's.
+        syn::Stmt::Local(syn::Local { init: Some(init), .. }) => &init.expr,
+        other => return other.span(),
+    };
+    match expr {
+        syn::Expr::ForLoop(for_loop) => for_loop.for_token.span,
+        syn::Expr::MethodCall(call) => call.method.span(),
         other => other.span(),
     }
 }
@@ -157,9 +183,10 @@ pub fn serial(span: Span, refusal: &Refusal, is_loop: bool, strict: bool) -> syn
     let place = if line > own_line { format!(" (line {line})") } else { String::new() };
     let message = if is_loop {
         format!("this loop stays serial: {reason}{place}; {way_out}, or label the loop `'serial:`")
+    } else if way_out.contains("the loop") {
+        format!("this statement stays serial: {reason}{place}; write it as a loop over indices")
     } else {
-        let way_out = if *way_out == crate::frontend::MOVE_OUT { "write it as a loop over indices" } else { way_out };
-        format!("this statement stays serial: {reason}{place}; {way_out}")
+        format!("this statement stays serial: {reason}{place}; {way_out}, or write a loop that is labelled `'serial:`")
     };
     let name = quote_spanned!(span=> serial_code);
     let tokens = if strict {

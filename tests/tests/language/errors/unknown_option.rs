@@ -1,6 +1,0 @@
-#[foehn::program(quick)]
-fn nothing() {}
-
-fn main() {
-    nothing();
-}
