@@ -6,8 +6,10 @@
 #![allow(clippy::all)]
 
 mod borrows;
+mod control;
 mod copies;
 mod errors;
+mod hazards;
 mod inference;
 mod look_alikes;
 mod names;

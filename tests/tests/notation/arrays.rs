@@ -13,6 +13,10 @@ fused! { |a, b, out|
         out.slice_mut(s![..;2, 1..;-3]).assign(&a.slice(s![..;-2, 1..;3]));
         out.slice_mut(s![1..;2, ..]).fill(0.5);
     }
+    slices_that_are_empty_or_walk_back_from_their_end {
+        out.slice_mut(s![..0, ..]).fill(7.0);
+        out.slice_mut(s![..2, ..]).assign(&a.slice(s![1..5;-2, ..]));
+    }
     rows_columns_and_transposes {
         out.row_mut(0).assign(&a.row(2));
         out.column_mut(1).scaled_add(2.0, &b.t().row(3));

@@ -271,3 +271,25 @@ fn what_depends_on_the_order_is_no_reduction() {
     });
     assert_eq!(counts.compiled, 0);
 }
+
+#[test]
+fn a_location_may_be_a_tuple() {
+    let locate = twin!(
+        #[program]
+        #[allow(deprecated)]
+        fn locate(a: &ArrayRef2<f64>) -> (usize, usize) {
+            let (ny, nx) = a.dim();
+            let (mut peak, mut place) = (f64::MIN, (0, 0));
+            for j in 0..ny {
+                for i in 0..nx {
+                    if a[[j, i]] > peak {
+                        peak = a[[j, i]];
+                        place = (j, i);
+                    }
+                }
+            }
+            place
+        }
+    );
+    assert_eq!(locate.check(|locate, data| locate(&data.field((9, 33)))).compiled, 1);
+}
