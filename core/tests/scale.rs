@@ -26,9 +26,9 @@ fn stencils(count: usize) -> String {
 /// Functions with a loop, each of which calls the one before. `receiver` and `prefix` make methods of them.
 fn chain(length: usize, receiver: &str, prefix: &str) -> impl Iterator<Item = String> {
     (0..=length).map(move |k| {
-        let call = k.checked_sub(1).map(|callee| format!("{prefix}f{callee}(a);")).unwrap_or_default();
+        let call = k.checked_sub(1).map(|callee| format!("{prefix}step{callee}(a);")).unwrap_or_default();
         format!(
-            "pub fn f{k}({receiver} a: &mut [f64]) {{ {call} for i in 0..a.len() {{ a[i] = 0.5 * a[i] + 1.0; }} }}\n"
+            "pub fn step{k}({receiver} a: &mut [f64]) {{ {call} for i in 0..a.len() {{ a[i] = 0.5 * a[i] + 1.0; }} }}\n"
         )
     })
 }
