@@ -21,14 +21,10 @@ pub fn function(function: &syn::ImplItemFn, own_type: Option<&Ident>, options: &
 }
 
 /// What inlining the function adds to the height of a chain of calls. One that gives a number adds no kernels.
-pub fn weight(function: &syn::ImplItemFn) -> usize {
-    let gives_value = matches!(function.sig.output, syn::ReturnType::Type(..));
-    let has_arrays = words(function.sig.output.to_token_stream()).iter().any(|word| word.starts_with("Array"));
-    if gives_value && !has_arrays && Mentions::of(|all| all.visit_block(&function.block)).loops.is_empty() {
-        1
-    } else {
-        8
-    }
+pub fn weight(signature: &syn::Signature, body: &syn::Block) -> usize {
+    let gives_value = matches!(signature.output, syn::ReturnType::Type(..));
+    let has_arrays = words(signature.output.to_token_stream()).iter().any(|word| word.starts_with("Array"));
+    if gives_value && !has_arrays && Mentions::of(|all| all.visit_block(body)).loops.is_empty() { 1 } else { 8 }
 }
 
 fn check(function: &syn::ImplItemFn, options: &Options) -> Result<(), &'static str> {

@@ -15,7 +15,7 @@ use crate::frontend::{Mentions, Place, rank_of_type, words};
 use crate::ir::Kind;
 
 /// Every program in a chain of calls compiles all that it inlines, so inlining stops at this total weight.
-const TALLEST: usize = 64;
+pub const TALLEST: usize = 64;
 const TOO_TALL: &str = "its own calls nest too deeply";
 
 /// The program's own unit comes first.
@@ -49,6 +49,7 @@ pub struct Definition {
     pub parameters: Vec<Parameter>,
     /// Its const generics, which are passed like arguments.
     pub constants: Vec<Parameter>,
+    pub weight: usize,
     /// The parameters that the body indexes.
     indexed: Vec<String>,
     /// The leaves that its home can read, once someone has asked.
@@ -149,7 +150,8 @@ impl Definition {
         let constants = syntax.sig.generics.const_params().map(constant).collect();
         let indexed = Mentions::of(|mentions| mentions.visit_block(&syntax.block)).indexed;
         let indexed = indexed.iter().filter_map(|index| Some(Place::of(&index.expr)?.name)).collect();
-        Some(Self { syntax, items, parameters, constants, indexed, offered: RefCell::default() })
+        let weight = super::export::weight(&syntax.sig, &syntax.block);
+        Some(Self { syntax, items, parameters, constants, weight, indexed, offered: RefCell::default() })
     }
 
     pub fn generics(&self) -> impl Iterator<Item = &Ident> {

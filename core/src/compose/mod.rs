@@ -16,7 +16,7 @@ use std::rc::Rc;
 use chain::{Chain, Goal};
 pub use home::{Access, home_of};
 use library::Function;
-pub use library::{Callee, Definition, Library, Offers, Parameter, Unit};
+pub use library::{Callee, Definition, Library, Offers, Parameter, TALLEST, Unit};
 use probes::Probe;
 pub use probes::{path_key, receivers};
 use proc_macro2::TokenStream;
@@ -48,7 +48,10 @@ pub fn expand(options: TokenStream, item: TokenStream, site: Site) -> syn::Resul
 fn expand_function(option_tokens: TokenStream, mut function: syn::ImplItemFn, site: Site) -> syn::Result<TokenStream> {
     let options = Options::parse(option_tokens.clone())?;
     if let Some(constness) = function.sig.constness {
-        return Err(syn::Error::new_spanned(constness, "a program runs on threads, so it cannot be `const`"));
+        return Err(syn::Error::new_spanned(
+            constness,
+            "a program runs on threads, so it cannot be `const`; remove `const` or `#[program]`",
+        ));
     }
     let name = function.sig.ident.clone();
     // Nothing but a function may stand in an `impl` block, so nothing is exported from there.
@@ -60,7 +63,7 @@ fn expand_function(option_tokens: TokenStream, mut function: syn::ImplItemFn, si
     let mut answer = None;
     if !is_method && !options.opaque.contains(&name) && !probes::is_macro(&name.to_string()) {
         unit.functions.push(export::function(&function, None, &options));
-        unit.height = export::weight(&function);
+        unit.height = export::weight(&function.sig, &function.block);
         let needed = if unit.functions[0].source.is_ok() { probes.clone() } else { Vec::new() };
         answer = Some(chain::answer(&function.vis, &name, &unit, needed));
     }

@@ -18,7 +18,7 @@ const MACROS: &str = "allow array assert assert_eq assert_ne azip bench cfg cold
                       forbid format ignore include inline line link matches panic par_azip path print println program \
                       repr s stack stringify test todo unimplemented unreachable used vec warn write writeln";
 /// Paths that start with these lead to no program.
-const LIBRARIES: &str = "std core alloc ndarray foehn rayon mem cmp array iter drop size_of i128 u128 char str \
+const LIBRARIES: &str = "std core alloc ndarray foehn rayon mem cmp array iter drop size_of f16 f128 i128 u128 char str \
                          Self Option Box Rc Arc String Range Array ArrayRef ArrayView ArrayViewMut ArrayBase Field";
 
 #[derive(Clone)]

@@ -63,6 +63,7 @@ pub fn kernel(
         const IN_PLACE: bool = #in_place;
 
         #[inline(always)]
+        #[allow(clippy::unused_unit)]
         unsafe fn point<L: Layout, const VECTOR: bool>(at: At<L, VECTOR>, scalars: &Self::Scalars) -> Self::Stores {
             unsafe { #(#lines)* #(#checks)* #values }
         }

@@ -40,6 +40,8 @@ pub struct Context {
     pub(super) items: FxHashSet<String>,
     /// The programs that are being inlined, the innermost last.
     pub(super) callers: Vec<u64>,
+    /// Their total weight.
+    pub(super) height: usize,
     /// The program whose scope this code is in, unless that is where its leaves will be read.
     home: Option<u64>,
     /// The classes of an inlined program's type parameters.
@@ -108,6 +110,7 @@ impl Context {
         self.callees.alloc(Self {
             library,
             callers,
+            height: self.height + callee.definition.weight,
             generics,
             home,
             unit: callee.unit.id,

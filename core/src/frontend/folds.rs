@@ -64,7 +64,8 @@ impl<'a> Lifter<'a> {
                     .map(move |lifter, item, _| lifter.call_test(&test, arguments(item), syntax).map(Value::Scalar))
                     .without_effects(
                         is_hoisted,
-                        unsupported(syntax, "its test might panic on items that it never reaches"),
+                        unsupported(syntax, "its test might panic on items that it never reaches")
+                            .instead("write a `for` loop with `break`"),
                     );
                 self.fold(&answers, initial, syntax, |lifter, total, passes| {
                     lifter

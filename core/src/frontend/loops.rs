@@ -7,7 +7,7 @@ use super::block::Exits;
 use super::iteration::{Bounds, Iteration};
 use super::mentions::root_variable;
 use super::value::Value;
-use super::{Lift, Lifter, Mentions, Place, unsupported};
+use super::{Lift, Lifter, Mentions, unsupported};
 use crate::ir::{Affine, Axis, Expr, Id, LoopId, Node, Op, Step};
 use crate::refusal::Refusal;
 
@@ -39,7 +39,9 @@ impl<'a> Lifter<'a> {
     pub(super) fn for_loop(&mut self, syntax: &'a syn::ExprForLoop) -> Lift<()> {
         let label = syntax.label.as_ref().map(|label| label.name.ident.to_string());
         if label.as_deref() == Some("serial") {
-            return Err(unsupported(&syntax.label, "it holds a loop that is labelled `'serial`"));
+            return Err(
+                unsupported(&syntax.label, "it holds a loop that is labelled `'serial`").instead("remove that label")
+            );
         }
         let mentions = Mentions::of(|mentions| {
             mentions.visit_pat(&syntax.pat);
@@ -134,11 +136,12 @@ impl<'a> Lifter<'a> {
         body.carried.iter().try_for_each(|&variable| self.spill(variable, &body.span))?;
         for target in &body.mentions.assigned {
             let Some(root) = root_variable(target) else { continue };
-            let outer = || Place::of(target).filter(|place| !self.context.ranks.contains_key(&place.name));
             match self.names.find(root)? {
                 Some(variable) => self.spill(variable, root)?,
                 None if !body.mentions.bound.contains(&root.to_string()) => {
-                    if let Some(place) = outer() {
+                    let mut places = body.mentions.places_of(target);
+                    places.retain(|place| !self.context.ranks.contains_key(&place.name));
+                    for place in places {
                         let variable = self.outer_variable(place)?;
                         self.spill(variable, root)?;
                     }
@@ -240,6 +243,10 @@ fn breaks(body: &syn::Block) -> bool {
     impl Visit<'_> for Finder {
         fn visit_expr_break(&mut self, exit: &syn::ExprBreak) {
             self.0 |= self.1 == 0 || exit.label.is_some();
+        }
+
+        fn visit_macro(&mut self, call: &syn::Macro) {
+            self.0 |= super::words(call.tokens.clone()).iter().any(|word| word == "break");
         }
 
         fn visit_expr_for_loop(&mut self, inner: &syn::ExprForLoop) {

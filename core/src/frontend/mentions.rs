@@ -16,6 +16,8 @@ pub struct Mentions<'a> {
     pub methods: FxHashSet<String>,
     /// What is assigned, apart from elements of arrays of several axes.
     pub assigned: Vec<&'a syn::Expr>,
+    /// The targets that are given a whole tuple, with its length.
+    tuples: Vec<(&'a syn::Expr, usize)>,
     pub indexed: Vec<&'a syn::ExprIndex>,
     pub loops: Vec<&'a syn::ExprForLoop>,
     pub has_cfg: bool,
@@ -63,7 +65,17 @@ impl<'a> Mentions<'a> {
     }
 
     pub fn assigned_places(&self) -> impl Iterator<Item = Place> {
-        self.assigned.iter().filter_map(|target| Place::of(target))
+        self.assigned.iter().flat_map(|target| self.places_of(target))
+    }
+
+    /// A tuple is assigned field by field.
+    pub fn places_of(&self, target: &syn::Expr) -> Vec<Place> {
+        match (Place::of(target), self.tuples.iter().find(|(own, _)| std::ptr::eq(*own, target))) {
+            (Some(place), Some(&(_, length))) => {
+                (0..length).map(|number| place.clone().field(&number.into())).collect()
+            }
+            (place, _) => Vec::from_iter(place),
+        }
     }
 }
 
@@ -85,7 +97,12 @@ impl<'a> Visit<'a> for Mentions<'a> {
                 self.names.extend(path.path.segments.first().map(|first| first.ident.unraw().to_string()))
             }
             syn::Expr::MethodCall(call) => self.methods.extend([call.method.to_string()]),
-            syn::Expr::Assign(assign) => self.assign(&assign.left),
+            syn::Expr::Assign(assign) => {
+                if let syn::Expr::Tuple(tuple) = bare(&assign.right) {
+                    self.tuples.push((bare(&assign.left), tuple.elems.len()));
+                }
+                self.assign(&assign.left)
+            }
             syn::Expr::Binary(binary) if super::operators::is_assignment(binary.op) => self.assign(&binary.left),
             syn::Expr::Index(index) => self.indexed.push(index),
             syn::Expr::ForLoop(for_loop) => self.loops.push(for_loop),

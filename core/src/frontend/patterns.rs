@@ -106,10 +106,12 @@ impl<'a> Lifter<'a> {
                     {
                         self.test_outside(pattern, &place, is_mutable)
                     }
-                    _ => Err(unsupported(pattern, "it matches an enum or constant against something that changes")),
+                    _ => Err(unsupported(pattern, "it matches an enum or constant against something that changes")
+                        .instead("keep numbers or `bool`s, and compare those")),
                 }
             }
-            _ => Err(unsupported(pattern, "this pattern is not supported")),
+            _ => Err(unsupported(pattern, "it has a pattern that foehn does not know")
+                .instead("bind a name, and index that or read its fields")),
         }
     }
 
@@ -133,6 +135,7 @@ impl<'a> Lifter<'a> {
             self.bind_name(binding, value)?;
         }
         let bare = only_binding(pattern, None);
+        self.names.capitalised.extend(Mentions::in_pattern(&bare).bound.into_iter().filter(|name| name != "None"));
         // This moves nothing, and a constant does not match a reference.
         let matches = self.input(place.derived(&text(&bare), quote!((match #tokens { #bare => true, _ => false }))));
         self.of_kind(matches, Kind::Exactly("bool"), pattern)
@@ -154,7 +157,8 @@ impl<'a> Lifter<'a> {
                 let answer = self.input(place.derived(&format!("== {}", names.join(" ")), quote!((#tokens == #b))));
                 self.of_kind(answer, Kind::Exactly("bool"), b)
             }
-            _ => Err(unsupported(a, "it compares an enum that changes")),
+            _ => Err(unsupported(a, "it compares an enum that changes")
+                .instead("keep numbers or `bool`s, and compare those")),
         }
     }
 
@@ -166,9 +170,9 @@ impl<'a> Lifter<'a> {
     }
 }
 
-/// A name with a capital is taken for a variant or a constant.
+/// A bare name with a capital is taken for a variant or a constant.
 fn is_binding(name: &syn::PatIdent) -> bool {
-    !name.ident.to_string().starts_with(char::is_uppercase)
+    name.by_ref.is_some() || name.mutability.is_some() || !name.ident.to_string().starts_with(char::is_uppercase)
 }
 
 fn bindings(pattern: &syn::Pat) -> Vec<&syn::PatIdent> {

@@ -33,6 +33,8 @@ pub struct Names<'a> {
     pub initialisers: Vec<(ArrayId, *const syn::Expr)>,
     pub loops: usize,
     pub read_only: Vec<ArrayId>,
+    /// Names in patterns that were taken for constants because of their capitals, but may be new variables.
+    pub capitalised: Vec<String>,
 }
 
 pub struct Variable<'a> {
@@ -70,6 +72,11 @@ impl Names<'_> {
     /// `None` if the name comes from outside the region.
     pub fn find(&self, name: &Ident) -> Lift<Option<usize>> {
         let text = name.unraw().to_string();
+        if self.capitalised.contains(&text) {
+            let reason = format!("`{name}` in a pattern may be a constant or a new variable");
+            let way_out = "give a variable a lower-case name, or a constant a path such as `self::LIMIT`";
+            return Err(crate::refusal::Refusal::new(name.span(), reason, way_out));
+        }
         match self.scope.iter().find(|&(own, _)| own == text) {
             Some((_, variable)) if hygiene(&self.variables[variable].name) != hygiene(name) => {
                 Err(crate::refusal::Refusal::new(
@@ -116,7 +123,8 @@ impl<'a> Lifter<'a> {
             // If it were a struct or a fixed array, changes would go to the original.
             (value @ Value::Outer(_), rank) if pattern.mutability.is_some() => {
                 if rank.is_some() || self.is_array(&value) {
-                    return Err(unsupported(pattern, "it moves or copies an array"));
+                    return Err(unsupported(pattern, "it binds an array, or a reference to one, to a `mut` variable")
+                        .instead("bind it without `mut`"));
                 }
                 Value::Scalar(self.scalar(value, pattern)?)
             }
@@ -171,11 +179,15 @@ impl<'a> Lifter<'a> {
                 let part = match (&value, value.position(&field.member)) {
                     (Value::Outer(place), _) => Value::Outer(place.clone().matched_field(&field.member)),
                     (Value::Tuple(parts), Some(position)) => parts[position].clone(),
-                    _ => return Err(unsupported(pattern, "this pattern is not supported")),
+                    _ => {
+                        return Err(unsupported(pattern, "it has a pattern that foehn does not know")
+                            .instead("bind a name, and index that or read its fields"));
+                    }
                 };
                 self.bind(&field.pat, part)
             }),
-            _ => Err(unsupported(pattern, "this pattern is not supported")),
+            _ => Err(unsupported(pattern, "it has a pattern that foehn does not know")
+                .instead("bind a name, and index that or read its fields")),
         }
     }
 
@@ -269,12 +281,16 @@ impl<'a> Lifter<'a> {
         if variable < self.names.first_own
             || self.names.first_own > 0 && self.names.outer.iter().any(|&(_, own)| own == variable)
         {
-            return Err(unsupported(syntax, "a closure assigns a variable that it captures"));
+            return Err(unsupported(syntax, "a closure assigns a variable that it captures")
+                .instead("return the value, and assign it outside the closure"));
         }
         let mut value = self.names.variables[variable].value.clone();
         let mut part = &mut value;
         for &number in path {
-            let Value::Tuple(parts) = part else { return Err(unsupported(syntax, "this cannot be assigned")) };
+            let Value::Tuple(parts) = part else {
+                return Err(unsupported(syntax, "it assigns through a reference")
+                    .instead("assign the variable or element itself"));
+            };
             part = parts.get_mut(number).ok_or_else(|| unsupported(syntax, "this index is out of range"))?;
         }
         self.refuse_stale(variable, part, syntax)?;

@@ -30,7 +30,7 @@ impl<'a> Lifter<'a> {
     fn local(&mut self, local: &'a syn::Local) -> Lift<()> {
         let value = match &local.init {
             Some(syn::LocalInit { diverge: Some(_), .. }) => {
-                return Err(unsupported(local, "it has a `let` with an `else`"));
+                return Err(unsupported(local, "it has a `let` with an `else`").instead("use `if let`"));
             }
             Some(init) => self.initial_value(&local.pat, &init.expr)?,
             None => {
@@ -59,7 +59,9 @@ impl<'a> Lifter<'a> {
             return self.array_from_fn(call, length);
         }
         match self.eval(expr)? {
-            Value::Array(_) if Place::of(expr).is_some() => Err(unsupported(expr, "it moves an array")),
+            Value::Array(_) if Place::of(expr).is_some() => {
+                Err(unsupported(expr, "it moves an array").instead("borrow it with `&`"))
+            }
             Value::Array(array)
                 if self.is_top_level() && self.links.constructors.iter().all(|own| own.array != array) =>
             {
@@ -67,7 +69,8 @@ impl<'a> Lifter<'a> {
                 Ok(Value::Array(array))
             }
             value if self.has_changing_field(&value) => {
-                Err(unsupported(expr, "it may copy a struct whose fields change"))
+                Err(unsupported(expr, "it may copy a struct whose fields change")
+                    .instead("copy the fields that you need"))
             }
             value => Ok(value),
         }
@@ -110,11 +113,24 @@ impl<'a> Lifter<'a> {
             (syn::Expr::Tuple(targets), Value::Tuple(parts)) if targets.elems.len() == parts.len() => {
                 targets.elems.iter().zip(parts).try_for_each(|(target, part)| self.assign(target, part))
             }
+            (_, Value::Tuple(parts)) if let Some(tuple) = self.outer_tuple(target)? => {
+                parts.into_iter().enumerate().try_for_each(|(number, part)| {
+                    let variable = self.outer_variable(tuple.clone().field(&number.into()))?;
+                    self.assign_variable(variable, &[], part, target)
+                })
+            }
             (_, value) => {
                 let destination = self.destination(target)?;
                 self.write(destination, value, target)
             }
         }
+    }
+
+    /// The target, if it is a tuple from outside the region.
+    fn outer_tuple(&self, target: &syn::Expr) -> Lift<Option<Place>> {
+        let Some(root) = root_variable(target) else { return Ok(None) };
+        let is_outer = self.names.find(root)?.is_none() && self.context.callers.is_empty();
+        Ok(Place::of(target).filter(|place| is_outer && self.context.assigned.contains(&format!("{}.0", place.name))))
     }
 
     pub(super) fn write(&mut self, destination: Destination<'a>, value: Value<'a>, target: &syn::Expr) -> Lift<()> {

@@ -43,4 +43,3 @@ fn packing_keeps_the_elements_that_a_stepped_inner_loop_skips() {
     };
     twin.check().unwrap();
 }
-

@@ -6,8 +6,10 @@
 #![allow(clippy::all)]
 
 mod borrows;
+mod control;
 mod copies;
 mod errors;
+mod hazards;
 mod inference;
 mod iterators;
 mod look_alikes;

@@ -83,6 +83,40 @@ crate::cases!(
     }
 
     #[program]
+    #[allow(non_snake_case, unused_variables)]
+    fn a_capital_in_a_pattern_may_be_a_variable(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
+        let (T, surface) = black_box((1.0, Some(288.0)));
+        for i in 0..a.len() {
+            if let Some(T) = surface {
+                out[i] = T * a[i];
+            }
+        }
+    }
+
+    #[program]
+    fn a_break_within_a_macro(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
+        for i in 0..a.len() {
+            if matches!(if i == 2 { break } else { i }, 0..) {
+                out[i] = a[i];
+            }
+        }
+    }
+
+    #[program]
+    fn a_tuple_from_outside_is_assigned(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
+        let mut pair = black_box((1.0, 2.0));
+        for i in 0..a.len() {
+            pair = (pair.1, pair.0 + a[i]);
+            out[i] = pair.0;
+        }
+        for i in 0..a.len() {
+            let old = pair;
+            pair = (a[i], out[i]);
+            out[i] = old.0 - pair.1;
+        }
+    }
+
+    #[program]
     fn the_result_type_reaches_a_literal(a: &ArrayRef1<f64>, _out: &mut ArrayRef1<f64>) -> f64 {
         a.iter().fold(0.0, |peak, x| peak.max(x.abs()))
     }
