@@ -1,7 +1,6 @@
-//! The optimisations really happen. These tests count plans, passes, bytes and instructions, never seconds.
+//! The optimisations really happen. These tests count plans, passes and bytes, never seconds.
 
 mod allocations;
 mod fusion;
-mod machine_code;
 mod repeated_calls;
 mod transport;

@@ -13,7 +13,7 @@ use crate::ir::{
 };
 
 /// Recomputing may add this many instructions per point. A window costs about as much, in calls and cache traffic.
-const WORTH_RECOMPUTING: usize = 16;
+const WORTH_RECOMPUTING: usize = 24;
 /// Beyond this a kernel spills its registers, and takes long to compile.
 const LARGEST_KERNEL: usize = 160;
 
