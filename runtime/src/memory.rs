@@ -49,17 +49,24 @@ fn advise_huge_pages(start: *mut u8, bytes: usize) {
     }
 }
 
-/// Writes a cache line, or half of one, without reading it first.
+/// Writes a cache line or half of one, without reading it first.
 ///
 /// # Safety
-/// Both point to `bytes` bytes, `to` is aligned, and [`finish_streaming`] is called before anyone reads it.
+/// Both point to `bytes` bytes, a multiple of `REGISTER`; `to` is aligned; the processor has vectors of that size;
+/// and [`finish_streaming`] is called before anyone reads it.
 #[inline(always)]
-pub(crate) unsafe fn stream(to: *mut u8, from: *const u8, bytes: usize) {
+pub(crate) unsafe fn stream<const REGISTER: usize>(to: *mut u8, from: *const u8, bytes: usize) {
+    // Narrower stores would lead LLVM to compute the values in narrow registers too.
     #[cfg(target_arch = "x86_64")]
-    for quarter in 0..bytes / 16 {
-        use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_stream_si128};
+    for piece in 0..bytes / REGISTER {
+        use std::arch::x86_64::*;
         unsafe {
-            _mm_stream_si128(to.cast::<__m128i>().add(quarter), _mm_loadu_si128(from.cast::<__m128i>().add(quarter)))
+            let (to, from) = (to.add(piece * REGISTER), from.add(piece * REGISTER));
+            match REGISTER {
+                64 => _mm512_stream_si512(to.cast(), _mm512_loadu_si512(from.cast())),
+                32 => _mm256_stream_si256(to.cast(), _mm256_loadu_si256(from.cast())),
+                _ => _mm_stream_si128(to.cast(), _mm_loadu_si128(from.cast())),
+            }
         }
     }
     #[cfg(not(target_arch = "x86_64"))]

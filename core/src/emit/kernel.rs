@@ -55,11 +55,13 @@ pub fn kernel(
         let offsets = arg.prefetch?.map(int);
         Some(quote!(at.prefetch::<#ty, #follows, #strided>(#number, [#(#offsets),*]);))
     });
+    let cost = kernel.cost;
     let body = quote! {
         type Scalars = Scalars<#generics>;
         type Stores = #types;
         const AXES: [Axis; 4] = [#(Axis::#axes),*];
         const LANES: usize = lanes(&[#(size_of::<#elements>()),*]);
+        const COST: usize = #cost;
         const IN_PLACE: bool = #in_place;
 
         #[inline(always)]
@@ -82,8 +84,7 @@ pub fn kernel(
             Code::Jammed(planes) => quote!(Variant::jammed::<Self, #layout, #planes>()),
         }
     });
-    let cost = kernel.cost;
-    [body, quote!(Kernel::of::<Self>(#cost, &[#(#variants),*]))]
+    [body, quote!(Kernel::of::<Self>(&[#(#variants),*]))]
 }
 
 struct Printer<'a> {

@@ -24,6 +24,7 @@ impl<T: Copy, const SOURCE: u8> Body for Duplicate<T, SOURCE> {
     type Stores = (Store<T, ALL, 0, false>, ());
     const AXES: [Axis; DIMS] = [Axis::Free; DIMS];
     const LANES: usize = lanes(&[size_of::<T>()]);
+    const COST: usize = 3;
     const IN_PLACE: bool = false;
 
     #[inline(always)]

@@ -4,13 +4,18 @@ use std::marker::PhantomData;
 
 use super::{Arg, At, Axis, Body, Entry, Layout, ScalarBytes, Stores};
 use crate::bounds::Bounds;
+use crate::memory::CACHE_LINE;
 
 /// Rows of fewer chunks than this gain less from aligned stores than the extra chunk costs.
 const ALIGN_FROM: isize = 8;
 
-/// Declares functions of the type [`Entry`]. Narrow registers take a cache line in two chunks.
+/// Narrow registers take a cache line in two chunks, unless the body costs this much. LLVM would unroll so short a loop,
+/// and neighbouring points of a large body would then share values, which keeps them from being vectorised.
+const LARGE_BODY: usize = 36;
+
+/// Declares functions of the type [`Entry`].
 macro_rules! entries {
-    ($($(#[$attribute:meta])* $name:ident($vector:literal, $per_line:literal, $planes:tt $(, const $parameter:ident)?);)*) => {$(
+    ($($(#[$attribute:meta])* $name:ident($vector:literal, $register:literal, $planes:tt $(, const $parameter:ident)?);)*) => {$(
         /// # Safety
         /// See [`Entry`].
         $(#[$attribute])*
@@ -21,7 +26,7 @@ macro_rules! entries {
             scalars: &ScalarBytes,
         ) {
             let at = At { args, bases, x: bounds.lo, layout: PhantomData };
-            unsafe { planes::<Self, L, $vector, $per_line, $planes>(at, bounds, &*scalars.as_ptr().cast()) }
+            unsafe { planes::<Self, L, $vector, $register, $planes>(at, bounds, &*scalars.as_ptr().cast()) }
         }
     )*};
 }
@@ -30,14 +35,14 @@ macro_rules! entries {
 /// build recompiles only the program that changed.
 pub trait Entries: Body + Sized {
     entries! {
-        scalar(false, 1, 1);
-        baseline(true, 2, PLANES, const PLANES);
+        scalar(false, 0, 1);
+        baseline(true, 16, PLANES, const PLANES);
         #[cfg(target_arch = "x86_64")]
         #[target_feature(enable = "avx2,fma")]
-        avx2(true, 2, PLANES, const PLANES);
+        avx2(true, 32, PLANES, const PLANES);
         #[cfg(target_arch = "x86_64")]
         #[target_feature(enable = "avx2,fma,avx512f,avx512dq,avx512vl,avx512bw")]
-        avx512(true, 1, PLANES, const PLANES);
+        avx512(true, 64, PLANES, const PLANES);
     }
 }
 
@@ -81,7 +86,7 @@ macro_rules! along {
 }
 
 #[inline(always)]
-unsafe fn planes<K: Body, L: Layout, const VECTOR: bool, const PER_LINE: usize, const PLANES: usize>(
+unsafe fn planes<K: Body, L: Layout, const VECTOR: bool, const REGISTER: usize, const PLANES: usize>(
     mut at: At<L, VECTOR>,
     bounds: &Bounds,
     scalars: &K::Scalars,
@@ -92,12 +97,12 @@ unsafe fn planes<K: Body, L: Layout, const VECTOR: bool, const PER_LINE: usize, 
             along!(at, bounds, 2, 1, unsafe {
                 if const { VECTOR } {
                     let at = At { args: at.args, bases: at.bases, x: at.x, layout: at.layout };
-                    row::<K, L, PER_LINE, PLANES>(at, bounds.hi[3], scalars)
+                    row::<K, L, REGISTER, PLANES>(at, bounds.hi[3], scalars)
                 } else {
                     along!(at, bounds, 3, 1, {
                         let mut lanes = K::Stores::EMPTY;
                         K::point(at, scalars).put(&mut lanes, 0);
-                        K::Stores::write(&lanes, 1, at, 0);
+                        K::Stores::write::<L, VECTOR, REGISTER>(&lanes, 1, at, 0);
                     })
                 }
             })
@@ -121,12 +126,12 @@ macro_rules! each_plane {
 /// Computes a row in whole chunks. There is no scalar tail: the second chunk steps back to be aligned, and the last to
 /// end with the row, so some points are computed twice.
 #[inline(always)]
-unsafe fn row<K: Body, L: Layout, const PER_LINE: usize, const PLANES: usize>(
+unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
     mut at: At<L, true>,
     end: isize,
     scalars: &K::Scalars,
 ) {
-    let lanes = const { K::LANES / PER_LINE };
+    let lanes = const { if REGISTER == CACHE_LINE || K::COST >= LARGE_BODY { K::LANES } else { K::LANES / 2 } };
     let width = lanes as isize;
     let last = end - width;
     let mut next = at.x[3] + width;
@@ -147,7 +152,7 @@ unsafe fn row<K: Body, L: Layout, const PER_LINE: usize, const PLANES: usize>(
             // In place, a chunk is stored only after the next one, which may overlap it, has read the old values.
             let ready = if const { K::IN_PLACE } { pending.replace((at, chunk)) } else { Some((at, chunk)) };
             if let Some((at, chunk)) = ready {
-                each_plane!(n, K::Stores::write(&chunk[n], lanes, at.moved(n as isize, 0), 0));
+                each_plane!(n, K::Stores::write::<L, true, REGISTER>(&chunk[n], lanes, at.moved(n as isize, 0), 0));
             }
             if at.x[3] == last {
                 break;
@@ -156,7 +161,7 @@ unsafe fn row<K: Body, L: Layout, const PER_LINE: usize, const PLANES: usize>(
             next += width;
         }
         if let Some((at, chunk)) = pending {
-            each_plane!(n, K::Stores::write(&chunk[n], lanes, at.moved(n as isize, 0), 0));
+            each_plane!(n, K::Stores::write::<L, true, REGISTER>(&chunk[n], lanes, at.moved(n as isize, 0), 0));
         }
     }
 }

@@ -38,6 +38,8 @@ pub trait Body {
     const AXES: [Axis; DIMS];
     /// Points per vector chunk, at most 16.
     const LANES: usize;
+    /// The estimated instructions for a point.
+    const COST: usize;
     /// Whether a point reads what it writes, so that computing it again would give another value.
     const IN_PLACE: bool;
 
@@ -94,8 +96,8 @@ impl PerIsa {
 }
 
 impl Kernel {
-    pub const fn of<K: Body>(cost: usize, variants: &'static [Variant]) -> Self {
-        Self { axes: K::AXES, lanes: K::LANES, cost, variants }
+    pub const fn of<K: Body>(variants: &'static [Variant]) -> Self {
+        Self { axes: K::AXES, lanes: K::LANES, cost: K::COST, variants }
     }
 }
 

@@ -25,8 +25,13 @@ pub trait Stores: Copy {
     /// Writes the first `count` lanes, from `at` along the row.
     ///
     /// # Safety
-    /// The arguments from `arg` on cover those places.
-    unsafe fn write<L: Layout, const VECTOR: bool>(lanes: &Self::Lanes, count: usize, at: At<L, VECTOR>, arg: usize);
+    /// The arguments from `arg` on cover those places, and the processor has vectors of `REGISTER` bytes.
+    unsafe fn write<L: Layout, const VECTOR: bool, const REGISTER: usize>(
+        lanes: &Self::Lanes,
+        count: usize,
+        at: At<L, VECTOR>,
+        arg: usize,
+    );
 
     /// Where the first store lands, counted in elements from address zero.
     ///
@@ -43,7 +48,13 @@ impl Stores for () {
     unsafe fn put(self, _: &mut (), _: usize) {}
 
     #[inline(always)]
-    unsafe fn write<L: Layout, const VECTOR: bool>(_: &(), _: usize, _: At<L, VECTOR>, _: usize) {}
+    unsafe fn write<L: Layout, const VECTOR: bool, const REGISTER: usize>(
+        _: &(),
+        _: usize,
+        _: At<L, VECTOR>,
+        _: usize,
+    ) {
+    }
 
     #[inline(always)]
     unsafe fn element_address<L: Layout>(_: At<L, true>) -> usize {
@@ -66,17 +77,22 @@ impl<T: Copy, const FOLLOWS: u8, const STRIDED: u8, const FINAL: bool, Rest: Sto
     }
 
     #[inline(always)]
-    unsafe fn write<L: Layout, const VECTOR: bool>(lanes: &Self::Lanes, count: usize, at: At<L, VECTOR>, arg: usize) {
+    unsafe fn write<L: Layout, const VECTOR: bool, const REGISTER: usize>(
+        lanes: &Self::Lanes,
+        count: usize,
+        at: At<L, VECTOR>,
+        arg: usize,
+    ) {
         let values = lanes.0.as_ptr().cast::<T>();
         unsafe {
             if const { STRIDED >> L::ORDER[3] & 1 == 0 } {
                 let to = at.address::<T, FOLLOWS, STRIDED>(arg, [0; 4]);
                 let bytes = count * size_of::<T>();
                 if const { FINAL && VECTOR }
-                    && bytes >= CACHE_LINE / 2
+                    && bytes >= REGISTER.max(CACHE_LINE / 2)
                     && to.addr() & (at.arg(arg).streams_if_clear | (bytes - 1)) == 0
                 {
-                    stream(to.cast(), values.cast(), bytes);
+                    stream::<REGISTER>(to.cast(), values.cast(), bytes);
                 } else {
                     to.copy_from_nonoverlapping(values, count);
                 }
@@ -85,7 +101,7 @@ impl<T: Copy, const FOLLOWS: u8, const STRIDED: u8, const FINAL: bool, Rest: Sto
                     at.moved(0, lane as isize).address::<T, FOLLOWS, STRIDED>(arg, [0; 4]).write(*values.add(lane));
                 }
             }
-            Rest::write(&lanes.1, count, at, arg + 1);
+            Rest::write::<L, VECTOR, REGISTER>(&lanes.1, count, at, arg + 1);
         }
     }
 
