@@ -113,7 +113,8 @@ impl<'a> Lifter<'a> {
             (syn::Expr::Tuple(targets), Value::Tuple(parts)) if targets.elems.len() == parts.len() => {
                 targets.elems.iter().zip(parts).try_for_each(|(target, part)| self.assign(target, part))
             }
-            (_, Value::Tuple(parts)) if let Some(tuple) = self.outer_tuple(target)? => {
+            (_, Value::Tuple(parts)) if self.is_outer_tuple(target)? => {
+                let tuple = Place::of(target).expect("it is a place");
                 parts.into_iter().enumerate().try_for_each(|(number, part)| {
                     let variable = self.outer_variable(tuple.clone().field(&number.into()))?;
                     self.assign_variable(variable, &[], part, target)
@@ -126,11 +127,12 @@ impl<'a> Lifter<'a> {
         }
     }
 
-    /// The target, if it is a tuple from outside the region.
-    fn outer_tuple(&self, target: &syn::Expr) -> Lift<Option<Place>> {
-        let Some(root) = root_variable(target) else { return Ok(None) };
-        let is_outer = self.names.find(root)?.is_none() && self.context.callers.is_empty();
-        Ok(Place::of(target).filter(|place| is_outer && self.context.assigned.contains(&format!("{}.0", place.name))))
+    fn is_outer_tuple(&self, target: &syn::Expr) -> Lift<bool> {
+        let Some(root) = root_variable(target) else { return Ok(false) };
+        let has_fields = |place: Place| self.context.assigned.contains(&format!("{}.0", place.name));
+        Ok(self.names.find(root)?.is_none()
+            && self.context.callers.is_empty()
+            && Place::of(target).is_some_and(has_fields))
     }
 
     pub(super) fn write(&mut self, destination: Destination<'a>, value: Value<'a>, target: &syn::Expr) -> Lift<()> {
