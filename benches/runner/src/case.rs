@@ -32,7 +32,7 @@ impl Case {
 
     /// Times calls for `duration`, after one that warms up. Each starts from the present arguments, so the outputs
     /// end as those of a single call.
-    pub(crate) fn sample(&mut self, duration: Duration) -> Vec<Duration> {
+    pub fn sample(&mut self, duration: Duration) -> Vec<Duration> {
         let updated = |&position: &usize| matches!(self.workload.parameters[position].1, Kind::Updated(_));
         let initial: Vec<_> =
             (0..self.values.len()).filter(updated).map(|position| (position, self.values[position].clone())).collect();
