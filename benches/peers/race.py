@@ -15,7 +15,7 @@ from typing import Any
 from run import HERE, case_files, error, load, read
 
 FASTEST: dict[str, dict[str, list[str]]] = tomllib.loads((HERE / "fastest.toml").read_text())
-PROGRAMS = {path.stem for path in (HERE.parent / "src" / "workloads").iterdir()}
+PROGRAMS = {path.parent.name for path in (HERE.parent / "workloads").glob("*/Cargo.toml")}
 PORTED = [name for name in FASTEST if name in PROGRAMS]
 RUNNER = ["cargo", "run", "--quiet", "--release", "--bin", "workload", "--"]
 

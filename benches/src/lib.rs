@@ -1,6 +1,5 @@
-//! Weather and flow codes from NPBench, FV3 and NEMO, written as plain loops. `workloads/*/SPEC.md` defines each.
+//! Weather and flow codes from NPBench, FV3 and NEMO. Each is a crate in `workloads`, beside its `SPEC.md`.
 
 mod table;
-pub mod workloads;
 
 pub use table::WORKLOADS;

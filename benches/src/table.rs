@@ -2,14 +2,13 @@
 
 use foehn_runner::Kind::{Choice, Choices, Count, Optional, Read, Real, Updated, Written};
 use foehn_runner::{Extent, Workload};
-
-use crate::workloads::{self, Damping, Flavour};
+use fvtp2d::{Damping, Flavour};
 
 /// Describes a program by its signature, with a [`foehn_runner::Kind`] in place of each type. If the signature is not
 /// simply what the files hold, `=>` and the call follow.
 macro_rules! workload {
     ($program:ident($($parameter:ident: $kind:expr),* $(,)?)) => {
-        workload!($program($($parameter: $kind),*) => workloads::$program($($parameter.into()),*))
+        workload!($program($($parameter: $kind),*) => $program::$program($($parameter.into()),*))
     };
     ($program:ident($($parameter:ident: $kind:expr),* $(,)?) => $call:expr) => {
         Workload {
@@ -110,7 +109,7 @@ pub static WORKLOADS: &[Workload] = &[
         let [area, dxa, dya] = [area, dxa, dya].map(Into::into);
         let [mfx, mfy] = [mfx, mfy].map(|flux| flux.given().map(Into::into));
         let [fx, fy] = [fx, fy].map(Into::into);
-        workloads::fvtp2d(q, crx, cry, xfx, yfx, area, dxa, dya, flavour, mfx, mfy, damping.as_ref(), fx, fy)
+        fvtp2d::fvtp2d(q, crx, cry, xfx, yfx, area, dxa, dya, flavour, mfx, mfy, damping.as_ref(), fx, fy)
     }),
     workload!(tra_adv(
         tracer: Updated(OCEAN),

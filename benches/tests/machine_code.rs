@@ -6,7 +6,11 @@ use std::hint::black_box;
 use std::path::Path;
 use std::process::Command;
 
-use foehn_benches::workloads::{cavity_flow, hdiff, heat_3d, jacobi_2d, vadv};
+use cavity_flow::cavity_flow;
+use hdiff::hdiff;
+use heat_3d::heat_3d;
+use jacobi_2d::jacobi_2d;
+use vadv::vadv;
 
 const ARITHMETIC: [&str; 7] = ["vadd", "vsub", "vmul", "vdiv", "vsqrt", "vmin", "vmax"];
 

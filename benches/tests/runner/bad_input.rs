@@ -96,8 +96,8 @@ fn negative_count() {
 
 #[test]
 fn unknown_workload() {
-    let message = failure("graupel", &case_file("graupel"), &[]);
-    assert!(message.starts_with("error: unknown workload `graupel`; the workloads are hdiff, vadv"), "{message}");
+    let message = failure("hail", &case_file("hail"), &[]);
+    assert!(message.starts_with("error: unknown workload `hail`; the workloads are hdiff, vadv"), "{message}");
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use foehn::program;
 use ndarray::prelude::*;
 
-use super::HALO;
-use super::parabolas::{monotone, unlimited};
+use crate::HALO;
+use crate::parabolas::{monotone, unlimited};
 
 /// How the parabolas are limited.
 #[derive(Clone, Copy)]

@@ -3,8 +3,8 @@
 use foehn::{Field1, Field2, Field3, program};
 use ndarray::prelude::*;
 
-use super::HALO;
-use super::corners::fill_corners;
+use crate::HALO;
+use crate::corners::fill_corners;
 
 /// What damping reads, under FV3's names.
 pub struct Damping<'a> {

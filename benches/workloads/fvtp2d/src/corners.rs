@@ -3,7 +3,7 @@
 use foehn::program;
 use ndarray::prelude::*;
 
-use super::HALO;
+use crate::HALO;
 
 /// A copy of `q` for differences along x: each corner block holds the adjacent halo, turned through a right angle.
 #[program(strict)]

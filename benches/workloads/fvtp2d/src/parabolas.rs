@@ -5,7 +5,7 @@
 use foehn::program;
 use ndarray::prelude::*;
 
-use super::HALO;
+use crate::HALO;
 
 /// Fourth-order face values, as they are.
 #[program(strict)]

@@ -3,10 +3,10 @@
 use foehn::{Field2, Field3, program};
 use ndarray::prelude::*;
 
-use super::HALO;
-use super::corners::fill_corners;
-use super::damping::{Damping, damp};
-use super::ppm::{Flavour, ppm};
+use crate::HALO;
+use crate::corners::fill_corners;
+use crate::damping::{Damping, damp};
+use crate::ppm::{Flavour, ppm};
 
 /// How much of `q` crosses each face, as `fx` and `fy`. It is carried by the mass fluxes `mfx` and `mfy` if they are
 /// given, and else by the swept areas `xfx` and `yfx`.
