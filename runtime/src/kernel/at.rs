@@ -128,6 +128,12 @@ impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
         }
     }
 
+    /// The point that many further along the row.
+    #[inline(always)]
+    pub fn lane(self, lane: usize) -> Self {
+        self.moved(0, lane as isize)
+    }
+
     #[inline(always)]
     pub(super) fn moved(mut self, planes: isize, lanes: isize) -> Self {
         self.x[0] += planes;

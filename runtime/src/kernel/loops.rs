@@ -101,8 +101,13 @@ unsafe fn planes<K: Body, L: Layout, const VECTOR: bool, const REGISTER: usize, 
                 } else {
                     along!(at, bounds, 3, 1, {
                         let mut lanes = K::Stores::EMPTY;
-                        K::point(at, scalars).put(&mut lanes, 0);
-                        K::Stores::write::<L, VECTOR, REGISTER>(&lanes, 1, at, 0);
+                        let unchanged = if const { K::BRANCHES } {
+                            K::chunk::<L, VECTOR, 1>(at, scalars, &mut lanes)
+                        } else {
+                            K::point(at, scalars).put(&mut lanes, 0);
+                            0
+                        };
+                        K::Stores::write::<L, VECTOR, REGISTER>(&lanes, 1, at, 0, unchanged);
                     })
                 }
             })
@@ -131,7 +136,8 @@ unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
     end: isize,
     scalars: &K::Scalars,
 ) {
-    let lanes = const { if REGISTER == CACHE_LINE || K::COST >= LARGE_BODY { K::LANES } else { K::LANES / 2 } };
+    let lanes =
+        const { if REGISTER == CACHE_LINE || K::COST >= LARGE_BODY || K::BRANCHES { K::LANES } else { K::LANES / 2 } };
     let width = lanes as isize;
     let last = end - width;
     let mut next = at.x[3] + width;
@@ -146,13 +152,30 @@ unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
                 each_plane!(n, K::prefetch(at.moved(n as isize, 0)));
             }
             let mut chunk = [K::Stores::EMPTY; PLANES];
-            for lane in 0..lanes {
-                each_plane!(n, K::point(at.moved(n as isize, lane as isize), scalars).put(&mut chunk[n], lane));
-            }
+            let unchanged = if const { K::BRANCHES } {
+                // Such a body is never jammed.
+                if const { K::LANES == 8 } {
+                    K::chunk::<L, true, 8>(at, scalars, &mut chunk[0])
+                } else {
+                    K::chunk::<L, true, 16>(at, scalars, &mut chunk[0])
+                }
+            } else {
+                for lane in 0..lanes {
+                    each_plane!(n, K::point(at.moved(n as isize, lane as isize), scalars).put(&mut chunk[n], lane));
+                }
+                0
+            };
             // In place, a chunk is stored only after the next one, which may overlap it, has read the old values.
-            let ready = if const { K::IN_PLACE } { pending.replace((at, chunk)) } else { Some((at, chunk)) };
-            if let Some((at, chunk)) = ready {
-                each_plane!(n, K::Stores::write::<L, true, REGISTER>(&chunk[n], lanes, at.moved(n as isize, 0), 0));
+            let ready = if const { K::IN_PLACE } {
+                pending.replace((at, chunk, unchanged))
+            } else {
+                Some((at, chunk, unchanged))
+            };
+            if let Some((at, chunk, unchanged)) = ready {
+                each_plane!(
+                    n,
+                    K::Stores::write::<L, true, REGISTER>(&chunk[n], lanes, at.moved(n as isize, 0), 0, unchanged)
+                );
             }
             if at.x[3] == last {
                 break;
@@ -160,8 +183,11 @@ unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
             at.x[3] = next.min(last);
             next += width;
         }
-        if let Some((at, chunk)) = pending {
-            each_plane!(n, K::Stores::write::<L, true, REGISTER>(&chunk[n], lanes, at.moved(n as isize, 0), 0));
+        if let Some((at, chunk, unchanged)) = pending {
+            each_plane!(
+                n,
+                K::Stores::write::<L, true, REGISTER>(&chunk[n], lanes, at.moved(n as isize, 0), 0, unchanged)
+            );
         }
     }
 }

@@ -10,7 +10,7 @@ use std::mem::MaybeUninit;
 
 pub use at::{Arg, At, Layout};
 pub use loops::Entries;
-pub use stores::{Store, Stores};
+pub use stores::{Store, Stores, Unchanged};
 
 use crate::bounds::{Bounds, DIMS, Order};
 use crate::machine::Isa;
@@ -42,10 +42,26 @@ pub trait Body {
     const COST: usize;
     /// Whether a point reads what it writes, so that computing it again would give another value.
     const IN_PLACE: bool;
+    /// Whether the body has branches or loops of its own. It then supplies `chunk` in place of `point`.
+    const BRANCHES: bool = false;
 
     /// # Safety
     /// Every access of the body at this point is in bounds.
-    unsafe fn point<L: Layout, const VECTOR: bool>(at: At<L, VECTOR>, scalars: &Self::Scalars) -> Self::Stores;
+    unsafe fn point<L: Layout, const VECTOR: bool>(_: At<L, VECTOR>, _: &Self::Scalars) -> Self::Stores {
+        unreachable!("a body has either points or chunks")
+    }
+
+    /// Computes `N` points along the row, and says which stores to leave out because they would change nothing.
+    ///
+    /// # Safety
+    /// As for `point`, at each of them.
+    unsafe fn chunk<L: Layout, const VECTOR: bool, const N: usize>(
+        _: At<L, VECTOR>,
+        _: &Self::Scalars,
+        _: &mut <Self::Stores as Stores>::Lanes,
+    ) -> Unchanged {
+        unreachable!("a body has either points or chunks")
+    }
 
     /// Calls [`At::prefetch`] for the arguments that may come from memory.
     ///
