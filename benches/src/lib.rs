@@ -1,5 +1,6 @@
-//! Weather and flow codes from NPBench, FV3 and NEMO. Each is a crate in `workloads`, beside its `SPEC.md`.
+//! Weather and flow codes from NPBench, FV3, NEMO and ICON. Each is a crate in `workloads`, beside its `SPEC.md`.
 
+pub mod seeds;
 mod table;
 
 pub use table::WORKLOADS;

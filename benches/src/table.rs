@@ -1,8 +1,11 @@
 //! What the runner needs to know of each program: its parameters, as its SPEC gives them.
 
-use foehn_runner::Kind::{Choice, Choices, Count, Optional, Read, Real, Updated, Written};
+use foehn_runner::Kind::{Choice, Choices, Count, Neighbours, Optional, Read, Real, Updated, Written};
 use foehn_runner::{Extent, Workload};
 use fvtp2d::{Damping, Flavour};
+use icon_diffusion::{Diagnostics, Mesh, Strength};
+
+use crate::seeds;
 
 /// Describes a program by its signature, with a [`foehn_runner::Kind`] in place of each type. If the signature is not
 /// simply what the files hold, `=>` and the call follow.
@@ -14,12 +17,20 @@ macro_rules! workload {
         Workload {
             name: stringify!($program),
             parameters: &[$((stringify!($parameter), $kind)),*],
-            tuned_axes: None,
+            contiguous: None,
+            seed: seeds::gentle_flow,
             call: |values| {
                 let [$($parameter),*] = values else { unreachable!("each parameter has a value") };
                 $call
             },
         }
+    };
+}
+
+/// A struct whose fields are the parameters of the same names.
+macro_rules! fields {
+    ($type:ident { $($field:ident),* $(,)? }) => {
+        $type { $($field: $field.into()),* }
     };
 }
 
@@ -47,6 +58,16 @@ const Y_FACES: &[Extent] = &[NZ, NY.plus(1), NX.plus(6)];
 const OWN_X_FACES: &[Extent] = &[NZ, NY, NX.plus(1)];
 const OWN_Y_FACES: &[Extent] = &[NZ, NY.plus(1), NX];
 
+const NCELLS: Extent = Extent::named("cells");
+const NEDGES: Extent = Extent::named("edges");
+const NVERTICES: Extent = Extent::named("vertices");
+
+const ON_CELLS: &[Extent] = &[NK, NCELLS];
+const ON_EDGES: &[Extent] = &[NK, NEDGES];
+const SIDES: &[Extent; 2] = &[NCELLS, Extent::fixed(3)];
+const CORNERS: &[Extent; 2] = &[NEDGES, Extent::fixed(4)];
+const SPOKES: &[Extent; 2] = &[NVERTICES, Extent::fixed(6)];
+
 /// Every workload that the `workload` binary runs.
 pub static WORKLOADS: &[Workload] = &[
     workload!(hdiff(phi: Read(&[NI.plus(4), NJ.plus(4), NK]), coeff: Read(GRID), result: Written(GRID))),
@@ -58,7 +79,7 @@ pub static WORKLOADS: &[Workload] = &[
         wcon: Read(&[NI.plus(1), NJ, LEVELS]),
         dtr_stage: Real,
     ))
-    .stored_as(&[0, 2, 1]),
+    .stored_along(NJ),
     workload!(jacobi_2d(a: Updated(PLATE), b: Updated(PLATE), steps: Count)),
     workload!(heat_3d(a: Updated(BLOCK), b: Updated(BLOCK), steps: Count)),
     workload!(cavity_flow(
@@ -126,4 +147,42 @@ pub static WORKLOADS: &[Workload] = &[
         river_z: Read(&[NK]),
         iterations: Count,
     )),
+    workload!(icon_diffusion(
+        vn: Updated(ON_EDGES),
+        wgtfac_c: Read(ON_CELLS),
+        rbf_coeff_1: Read(SPOKES),
+        rbf_coeff_2: Read(SPOKES),
+        primal_normal_vert_x: Read(CORNERS),
+        primal_normal_vert_y: Read(CORNERS),
+        dual_normal_vert_x: Read(CORNERS),
+        dual_normal_vert_y: Read(CORNERS),
+        inv_primal_edge_length: Read(&[NEDGES]),
+        inv_vert_vert_length: Read(&[NEDGES]),
+        tangent_orientation: Read(&[NEDGES]),
+        area_edge: Read(&[NEDGES]),
+        e_bln_c_s: Read(SIDES),
+        geofac_div: Read(SIDES),
+        v2e: Neighbours { shape: SPOKES, among: NEDGES, skips: true },
+        e2c2v: Neighbours { shape: CORNERS, among: NVERTICES, skips: false },
+        c2e: Neighbours { shape: SIDES, among: NEDGES, skips: false },
+        diff_multfac_smag: Read(&[NK]),
+        diff_multfac_vn: Read(&[NK]),
+        smag_limit: Read(&[NK]),
+        smag_offset: Real,
+        kh_smag_e: Written(ON_EDGES),
+        div_ic: Written(ON_CELLS),
+        hdef_ic: Written(ON_CELLS),
+    ) => icon_diffusion::icon_diffusion(
+        vn.into(),
+        &fields!(Mesh {
+            v2e, e2c2v, c2e, rbf_coeff_1, rbf_coeff_2,
+            primal_normal_vert_x, primal_normal_vert_y, dual_normal_vert_x, dual_normal_vert_y,
+            inv_primal_edge_length, inv_vert_vert_length, tangent_orientation, area_edge,
+            e_bln_c_s, geofac_div, wgtfac_c,
+        }),
+        &fields!(Strength { diff_multfac_smag, diff_multfac_vn, smag_limit, smag_offset }),
+        &mut fields!(Diagnostics { kh_smag_e, div_ic, hdef_ic }),
+    ))
+    .stored_along(NK)
+    .seeded_by(seeds::rough_wind),
 ];

@@ -60,7 +60,7 @@ impl Input {
         }
     }
 
-    fn integers(&mut self, name: &str) -> Result<ArrayD<i128>> {
+    pub fn integers(&mut self, name: &str) -> Result<ArrayD<i128>> {
         self.any_width(name)?.map_err(|found| anyhow!("`{name}` has type {found}, but must be an integer"))
     }
 

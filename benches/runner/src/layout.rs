@@ -2,12 +2,12 @@
 
 use ndarray::ArrayD;
 
-use crate::Workload;
+use crate::{Extent, Workload};
 
 /// How the arrays of a workload are stored.
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Layout {
-    /// As the fastest peers store them: [i, k, j] for vadv, else C order
+    /// As the fastest peers store them: C order, but with j contiguous in vadv and the level in icon_diffusion
     Tuned,
     /// As they come
     File,
@@ -16,13 +16,15 @@ pub enum Layout {
 }
 
 impl Layout {
-    pub(crate) fn store(self, array: ArrayD<f64>, workload: &Workload) -> ArrayD<f64> {
-        let axes = 0..array.ndim();
-        let slowest_first: Vec<usize> = match self {
+    pub(crate) fn store<T: Clone>(self, array: ArrayD<T>, extents: &[Extent], workload: &Workload) -> ArrayD<T> {
+        let mut slowest_first = Vec::from_iter(0..array.ndim());
+        match self {
             Self::File => return array,
-            Self::Tuned => workload.tuned_axes.map_or_else(|| axes.collect(), <[usize]>::to_vec),
-            Self::Fortran => axes.rev().collect(),
-        };
+            Self::Tuned => {
+                slowest_first.sort_by_key(|&axis| workload.contiguous.is_some_and(|own| own.has_size_of(extents[axis])))
+            }
+            Self::Fortran => slowest_first.reverse(),
+        }
         let mut inverse = vec![0; array.ndim()];
         for (position, &axis) in slowest_first.iter().enumerate() {
             inverse[axis] = position;

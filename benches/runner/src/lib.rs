@@ -15,6 +15,7 @@ mod workload;
 pub use case::Case;
 pub use cli::main;
 pub use layout::Layout;
+pub use seeded::Draw;
 pub use shape::Extent;
 pub use value::Value;
 pub use workload::{Kind, Workload};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use ndarray::ArrayD;
 
 use crate::input::Input;
@@ -27,14 +27,25 @@ struct Reader {
 
 impl Reader {
     fn value(&mut self, name: &'static str, kind: Kind) -> Result<Value> {
-        let field = |array| Value::field(self.layout.store(array, self.workload));
+        let field = |array, extents| Value::field(self.layout.store(array, extents, self.workload));
         match kind {
             Kind::Read(extents) | Kind::Updated(extents) => {
                 let array = self.input.array(name)?;
                 self.sizes.check(name, array.shape(), extents)?;
-                Ok(field(array))
+                Ok(field(array, extents))
             }
-            Kind::Written(extents) => Ok(field(ArrayD::zeros(self.sizes.shape(extents)))),
+            Kind::Written(extents) => Ok(field(ArrayD::zeros(self.sizes.shape(extents)), extents)),
+            Kind::Neighbours { shape, among, skips } => {
+                let table = self.input.integers(name)?;
+                self.sizes.check(name, table.shape(), shape)?;
+                let count = self.sizes.shape(&[among])[0].min(i32::MAX as usize);
+                let allowed = -i128::from(skips)..count as i128;
+                if let Some((at, entry)) = table.indexed_iter().find(|(_, entry)| !allowed.contains(entry)) {
+                    let (row, skip) = (at[0], if skips { "-1 or " } else { "" });
+                    bail!("row {row} of `{name}` holds {entry}, but must hold {skip}indices below {among:?} = {count}");
+                }
+                Ok(Value::table(self.layout.store(table.mapv(|entry| entry as i32), shape, self.workload)))
+            }
             Kind::Count => self.input.count(name).map(Value::Count),
             Kind::Real => self.input.real(name).map(Value::Real),
             Kind::Choice(allowed) => self.input.choice(name, allowed).map(Value::Count),

@@ -2,18 +2,28 @@
 
 use fastrand::Rng;
 use foehn::Field1;
-use ndarray::ArrayD;
+use ndarray::{Array2, ArrayD};
 
 use crate::shape::Sizes;
 use crate::{Case, Kind, Layout, Value, Workload};
 
+/// A request for one made-up number.
+pub struct Draw {
+    /// The parameter that it is for.
+    pub name: &'static str,
+    /// Pseudo-random, between 0 and 1.
+    pub uniform: f64,
+    /// For an element of an array, its place along the first axis, between 0 and 1.
+    pub depth: Option<f64>,
+}
+
 impl Case {
     /// The same pseudo-random arguments on every call and in every layout. The first array takes as many of `sizes` as
     /// it has axes, and [`Layout::File`] is C order. Each count is `count`, which also picks the variant: options are
-    /// on if it is odd, and each choice moves on with every second count.
+    /// on if it is odd, and each choice moves on with every second count. Neighbours are chosen at random.
     pub fn seeded(workload: &'static Workload, sizes: [usize; 3], count: usize, layout: Layout) -> Self {
         let (first, Kind::Read(extents) | Kind::Updated(extents)) = workload.parameters[0] else {
-            panic!("a workload's first parameter is an array that has all its sizes");
+            panic!("a workload's first parameter is an array");
         };
         let sizes = Sizes::chosen(first, extents, &sizes);
         let mut seeder = Seeder { workload, layout, sizes, count, random: Rng::with_seed(1) };
@@ -36,17 +46,27 @@ struct Seeder {
 }
 
 impl Seeder {
-    /// Small fields, and a time step well below the other scalars, keep every workload stable.
-    fn value(&mut self, name: &str, kind: Kind) -> Value {
+    fn draw(&mut self, name: &'static str, depth: Option<f64>) -> f64 {
+        (self.workload.seed)(Draw { name, uniform: self.random.f64(), depth })
+    }
+
+    fn value(&mut self, name: &'static str, kind: Kind) -> Value {
         match kind {
             Kind::Read(extents) | Kind::Updated(extents) | Kind::Written(extents) => {
+                self.sizes.make_up(name, extents);
+                let shape = self.sizes.shape(extents);
                 let array =
-                    ArrayD::from_shape_simple_fn(self.sizes.shape(extents), || element(name, self.random.f64()));
-                Value::field(self.layout.store(array, self.workload))
+                    ArrayD::from_shape_fn(&shape[..], |at| self.draw(name, Some(at[0] as f64 / shape[0] as f64)));
+                Value::field(self.layout.store(array, extents, self.workload))
+            }
+            Kind::Neighbours { shape, among, skips } => {
+                let (size, targets) = (self.sizes.shape(shape), self.sizes.shape(&[among])[0] as i32);
+                let entry = || if skips && self.random.f64() < 0.05 { -1 } else { self.random.i32(0..targets) };
+                let table = Array2::from_shape_simple_fn((size[0], size[1]), entry).into_dyn();
+                Value::table(self.layout.store(table, shape, self.workload))
             }
             Kind::Count => Value::Count(self.count),
-            Kind::Real if name == "dt" => Value::Real(0.01),
-            Kind::Real => Value::Real(0.2 + 0.1 * self.random.f64()),
+            Kind::Real => Value::Real(self.draw(name, None)),
             Kind::Choice(allowed) => Value::Count(allowed[self.count / 2 % allowed.len()]),
             Kind::Choices(allowed, extent) => {
                 let length = self.sizes.shape(&[extent])[0];
@@ -55,14 +75,5 @@ impl Seeder {
             Kind::Optional(_, &kind) if self.count % 2 == 1 => self.value(name, kind),
             Kind::Optional(..) => Value::Absent,
         }
-    }
-}
-
-/// An element of the array `name`, from a number that is `uniform` between 0 and 1.
-fn element(name: &str, uniform: f64) -> f64 {
-    match name {
-        "area" | "rarea" | "dxa" | "dya" | "del6_u" | "del6_v" | "mass" | "damp_c" => 0.9 + 0.2 * uniform,
-        "tmask" | "umask" | "vmask" => f64::from(uniform < 0.8),
-        _ => 0.2 * uniform - 0.1,
     }
 }

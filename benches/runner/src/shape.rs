@@ -5,7 +5,7 @@ use std::fmt;
 
 use anyhow::{Result, ensure};
 
-/// The length of an axis: a named size, plus a halo.
+/// The length of an axis: a named size, plus a halo. Without a name, it is the halo alone.
 #[derive(Clone, Copy)]
 pub struct Extent {
     size: &'static str,
@@ -16,6 +16,14 @@ pub struct Extent {
 impl Extent {
     pub const fn named(size: &'static str) -> Self {
         Self { size, least: 0, halo: 0 }
+    }
+
+    pub const fn fixed(length: usize) -> Self {
+        Self::named("").plus(length)
+    }
+
+    pub(crate) fn has_size_of(self, other: Self) -> bool {
+        self.size == other.size
     }
 
     pub const fn at_least(self, least: usize) -> Self {
@@ -30,6 +38,7 @@ impl Extent {
 impl fmt::Debug for Extent {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.halo {
+            length if self.size.is_empty() => write!(f, "{length}"),
             0 => write!(f, "{}", self.size),
             halo => write!(f, "{} + {halo}", self.size),
         }
@@ -46,6 +55,10 @@ impl Sizes {
         let mismatch = format!("`{array}` has shape {shape:?}, but must be {extents:?}");
         ensure!(shape.len() == extents.len(), mismatch);
         for (&length, &Extent { size, least, halo }) in shape.iter().zip(extents) {
+            if size.is_empty() {
+                ensure!(length == halo, mismatch);
+                continue;
+            }
             ensure!(length >= least + halo, "{mismatch} with {size} >= {least}");
             let (settled, source) = *self.0.entry(size).or_insert((length - halo, array));
             ensure!(length == settled + halo, "{mismatch} with {size} = {settled}, as in `{source}`");
@@ -58,7 +71,16 @@ impl Sizes {
         Self(extents.iter().zip(wanted).map(|(extent, &size)| (extent.size, (size.max(extent.least), array))).collect())
     }
 
+    /// Settles each size that is still open to two thirds of the largest, so that a mesh has fewer cells than edges.
+    pub fn make_up(&mut self, array: &'static str, extents: &[Extent]) {
+        let largest = self.0.values().map(|&(size, _)| size).max().unwrap_or(0);
+        for extent in extents.iter().filter(|extent| !extent.size.is_empty()) {
+            self.0.entry(extent.size).or_insert(((largest * 2 / 3).max(extent.least), array));
+        }
+    }
+
     pub fn shape(&self, extents: &[Extent]) -> Vec<usize> {
-        extents.iter().map(|extent| self.0[extent.size].0 + extent.halo).collect()
+        let size = |extent: &Extent| if extent.size.is_empty() { 0 } else { self.0[extent.size].0 };
+        extents.iter().map(|extent| size(extent) + extent.halo).collect()
     }
 }

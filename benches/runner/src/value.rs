@@ -9,6 +9,7 @@ pub enum Value {
     Field1(Field1<f64>),
     Field2(Field2<f64>),
     Field3(Field3<f64>),
+    Table(Field2<i32>),
     Count(usize),
     Counts(Field1<usize>),
     Real(f64),
@@ -31,12 +32,16 @@ impl Value {
         }
     }
 
+    pub(crate) fn table(array: ArrayD<i32>) -> Self {
+        Self::Table(array.into_dimensionality().expect("a table has two axes").into())
+    }
+
     pub(crate) fn view(&self) -> Option<ArrayViewD<'_, f64>> {
         match self {
             Self::Field1(field) => Some(field.view().into_dyn()),
             Self::Field2(field) => Some(field.view().into_dyn()),
             Self::Field3(field) => Some(field.view().into_dyn()),
-            Self::Count(_) | Self::Counts(_) | Self::Real(_) | Self::Absent => None,
+            Self::Table(_) | Self::Count(_) | Self::Counts(_) | Self::Real(_) | Self::Absent => None,
         }
     }
 
@@ -71,8 +76,10 @@ conversions! {
     Field1(ref field) => field: &'a Field1<f64>;
     Field2(ref field) => field: &'a Field2<f64>;
     Field3(ref field) => field: &'a Field3<f64>;
+    Field1(ref mut field) => field: &'a mut Field1<f64>;
     Field2(ref mut field) => field: &'a mut Field2<f64>;
     Field3(ref mut field) => field: &'a mut Field3<f64>;
+    Table(ref table) => table: &'a Field2<i32>;
     Count(count) => count: usize;
     Counts(ref counts) => counts: &'a Field1<usize>;
     Real(real) => real: f64;

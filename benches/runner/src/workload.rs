@@ -1,22 +1,27 @@
 //! The description of a program.
 
-use crate::{Extent, Value};
+use crate::{Draw, Extent, Value};
 
 /// A program, and what it takes.
 pub struct Workload {
     pub name: &'static str,
     /// In the order of the program's signature, under the names that they have in the files.
     pub parameters: &'static [(&'static str, Kind)],
-    /// The memory order of [`crate::Layout::Tuned`], slowest axis first, where that is not C order.
-    pub tuned_axes: Option<&'static [usize]>,
+    /// The axis that [`crate::Layout::Tuned`] makes contiguous in the arrays that have it, if not their last.
+    pub contiguous: Option<Extent>,
+    /// Makes up the numbers of [`crate::Case::seeded`].
+    pub seed: fn(Draw) -> f64,
     /// Calls the program, given a value for each parameter.
     pub call: fn(&mut [Value]),
 }
 
 impl Workload {
-    /// The same workload with `axes` as its tuned memory order.
-    pub const fn stored_as(self, axes: &'static [usize]) -> Self {
-        Self { tuned_axes: Some(axes), ..self }
+    pub const fn stored_along(self, axis: Extent) -> Self {
+        Self { contiguous: Some(axis), ..self }
+    }
+
+    pub const fn seeded_by(self, seed: fn(Draw) -> f64) -> Self {
+        Self { seed, ..self }
     }
 
     /// The names of the parameters that belong to `option`.
@@ -35,6 +40,8 @@ pub enum Kind {
     Updated(&'static [Extent]),
     /// An f64 array that is only an output. It follows the arrays that settle its shape.
     Written(&'static [Extent]),
+    /// An i32 table of indices along `among`, and of -1 too if it `skips`. It follows the arrays that settle its sizes.
+    Neighbours { shape: &'static [Extent; 2], among: Extent, skips: bool },
     /// A `usize`.
     Count,
     /// An `f64`.

@@ -94,6 +94,34 @@ fn negative_count() {
     check_steps(arr0(-1), "`steps` is -1, but must be a count of 0 or more");
 }
 
+/// The inputs of `icon_diffusion` up to its first table, for two cells, three edges and two vertices.
+fn add_geometry(file: &mut Writer) {
+    add_ones(file, &["vn"], &[2, 3]);
+    add_ones(file, &["wgtfac_c"], &[2, 2]);
+    add_ones(file, &["rbf_coeff_1", "rbf_coeff_2"], &[2, 6]);
+    add_ones(file, &["primal_normal_vert_x", "primal_normal_vert_y"], &[3, 4]);
+    add_ones(file, &["dual_normal_vert_x", "dual_normal_vert_y"], &[3, 4]);
+    add_ones(file, &["inv_primal_edge_length", "inv_vert_vert_length", "tangent_orientation", "area_edge"], &[3]);
+    add_ones(file, &["e_bln_c_s", "geofac_div"], &[2, 3]);
+}
+
+#[test]
+fn bad_tables() {
+    let check_v2e = |v2e: Array2<i64>, reason| {
+        let fill = |file: &mut Writer| {
+            add_geometry(file);
+            add(file, "v2e", v2e);
+            add(file, "e2c2v", Array2::from_elem((3, 4), -1));
+        };
+        check("icon_diffusion", fill, reason);
+    };
+    let holding = |entry| Array2::from_shape_fn((2, 6), |at| if at == (1, 4) { entry } else { 0 });
+    check_v2e(Array2::zeros((2, 5)), "`v2e` has shape [2, 5], but must be [vertices, 6]");
+    check_v2e(holding(3), "row 1 of `v2e` holds 3, but must hold -1 or indices below edges = 3");
+    check_v2e(holding(-2), "row 1 of `v2e` holds -2, but must hold -1 or indices below edges = 3");
+    check_v2e(holding(-1), "row 0 of `e2c2v` holds -1, but must hold indices below vertices = 2");
+}
+
 #[test]
 fn unknown_workload() {
     let message = failure("hail", &case_file("hail"), &[]);
