@@ -30,6 +30,7 @@ mod field;
 mod kernel;
 mod link;
 mod machine;
+pub mod maths;
 mod memory;
 mod plan;
 mod real;
@@ -52,7 +53,13 @@ pub use target::{Target, on};
 pub mod __private {
     pub use crate::kernel::*;
     pub use crate::link::*;
+    pub use crate::maths::as_written::VECTOR;
+    pub use crate::maths::{Maths, names};
     pub use crate::reduce::{Fold, NotNdarray, NotSum, Reducible};
     pub use crate::run::{Launcher, run};
     pub use crate::scalar::*;
+
+    pub mod own {
+        pub use crate::maths::as_written::*;
+    }
 }

@@ -96,6 +96,7 @@ macro_rules! inlined {
         }
     )*};
 }
+pub(crate) use inlined;
 
 macro_rules! conversions {
     () => {
@@ -193,7 +194,7 @@ integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 macro_rules! floats {
     ($($name:ident = $method:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {
         /// `f32` or `f64`.
-        pub trait Float: Number {
+        pub trait Float: Number + crate::maths::Maths {
             /// A literal, as each type reads it.
             fn literal(double: f64, single: f32) -> Self;
             $(fn $name(a: Self, $($argument: $type),*) -> $result;)*
@@ -213,7 +214,6 @@ macro_rules! floats {
 
 floats! {
     of_sqrt = sqrt() -> Self;
-    of_cbrt = cbrt() -> Self;
     of_recip = recip() -> Self;
     of_floor = floor() -> Self;
     of_ceil = ceil() -> Self;
@@ -223,29 +223,6 @@ floats! {
     of_fract = fract() -> Self;
     of_to_degrees = to_degrees() -> Self;
     of_to_radians = to_radians() -> Self;
-    of_exp = exp() -> Self;
-    of_exp2 = exp2() -> Self;
-    of_exp_m1 = exp_m1() -> Self;
-    of_ln = ln() -> Self;
-    of_ln_1p = ln_1p() -> Self;
-    of_log2 = log2() -> Self;
-    of_log10 = log10() -> Self;
-    of_sin = sin() -> Self;
-    of_cos = cos() -> Self;
-    of_tan = tan() -> Self;
-    of_asin = asin() -> Self;
-    of_acos = acos() -> Self;
-    of_atan = atan() -> Self;
-    of_sinh = sinh() -> Self;
-    of_cosh = cosh() -> Self;
-    of_tanh = tanh() -> Self;
-    of_asinh = asinh() -> Self;
-    of_acosh = acosh() -> Self;
-    of_atanh = atanh() -> Self;
-    of_log = log(b: Self) -> Self;
-    of_powf = powf(b: Self) -> Self;
-    of_atan2 = atan2(b: Self) -> Self;
-    of_hypot = hypot(b: Self) -> Self;
     of_copysign = copysign(b: Self) -> Self;
     of_mul_add = mul_add(b: Self, c: Self) -> Self;
     of_powi = powi(b: i32) -> Self;

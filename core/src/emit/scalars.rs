@@ -35,6 +35,7 @@ pub fn value(region: &Region, expr: Expr, name: &impl Fn(Expr) -> Ident) -> Toke
                 op.symbol().map(|symbol| symbol.parse::<TokenStream>().expect("an operator")),
                 &names[..],
             ) {
+                (Some(function), ..) if op.is_elementary() => quote!(#receiver::#function::<VECTOR>(#(#names),*)),
                 (Some(function), ..) => quote!(#receiver::#function(#(#names),*)),
                 (_, Some(symbol), [a]) => quote!(#symbol #a),
                 (_, Some(symbol), [a, b]) => quote!(#a #symbol #b),

@@ -19,7 +19,7 @@ pub fn segments(function: &syn::Expr) -> Vec<String> {
 }
 
 /// Whether a name looks like a type parameter or the alias of a precision, such as `T` or `Wp`.
-fn is_real_type(name: &str) -> bool {
+pub fn is_real_type(name: &str) -> bool {
     name.len() <= 2 && name.starts_with(char::is_uppercase)
 }
 

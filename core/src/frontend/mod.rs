@@ -30,6 +30,7 @@ mod value;
 mod views;
 
 pub use arrays::rank_of_type;
+pub use calls::is_real_type;
 pub use context::{Context, words};
 pub use homes::{Survey, survey};
 pub use links::{Constructor, Links, OuterArray, Output, Source, Target};

@@ -171,7 +171,8 @@ impl VisitMut for Host {
             syn::Expr::Closure(closure) => {
                 Mentions::of(|mentions| closure.inputs.iter().for_each(|input| mentions.visit_pat(input))).bound
             }
-            syn::Expr::Const(_) | syn::Expr::Repeat(_) => return,
+            syn::Expr::Const(_) => return,
+            syn::Expr::Repeat(_) => return named::depart_within(expr),
             syn::Expr::Unsafe(_) if !self.may_read_pointers => {
                 self.may_read_pointers = true;
                 visit_mut::visit_expr_mut(self, expr);

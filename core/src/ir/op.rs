@@ -59,7 +59,27 @@ pub const METHODS: &[(&str, Signature)] = &[
     ),
 ];
 
+/// The functions that foehn computes in its own way, and what each costs.
+const ELEMENTARY: &[(&str, usize)] = &[
+    ("exp exp2", 30),
+    ("ln log2 log10 cbrt hypot", 35),
+    ("exp_m1 ln_1p asin acos atan", 50),
+    ("log powf atan2 sinh cosh tanh", 70),
+    ("asinh acosh atanh", 90),
+    ("sin cos tan", 200),
+];
+
 impl Op {
+    /// Whether foehn has its own version of this.
+    pub fn is_elementary(self) -> bool {
+        self.elementary_cost().is_some()
+    }
+
+    fn elementary_cost(self) -> Option<usize> {
+        let Self::Method(name) = self else { return None };
+        ELEMENTARY.iter().find(|(names, _)| names.split(' ').any(|own| own == name)).map(|&(_, cost)| cost)
+    }
+
     pub fn method(name: &str) -> Option<(Self, &'static Signature)> {
         let find =
             |(names, signature): &'static (&str, _)| Some((names.split(' ').find(|&own| own == name)?, signature));
@@ -111,7 +131,7 @@ impl Op {
             Self::Method("min" | "max" | "clamp" | "signum" | "powi" | "round" | "fract") => 3,
             Self::Method("abs" | "copysign" | "mul_add" | "floor" | "ceil" | "trunc") => 1,
             Self::Method(name) if name.starts_with("is_") || name.contains("ing_") => 1,
-            Self::Rem | Self::Method(_) => 100,
+            Self::Rem | Self::Method(_) => self.elementary_cost().unwrap_or(100),
             _ => 1,
         }
     }

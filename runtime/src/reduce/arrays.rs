@@ -88,7 +88,8 @@ pub trait NotNdarray: Sized {
 impl<R> NotNdarray for Leaf<R> {}
 
 /// `value` as a `To`, if that is its type. One of the two must have no lifetimes.
-fn same<From, To>(value: From) -> Option<To> {
+#[inline(always)]
+pub fn same<From, To>(value: From) -> Option<To> {
     let value = std::mem::ManuallyDrop::new(value);
     // SAFETY: the types are equal.
     (typeid::of::<From>() == typeid::of::<To>()).then(|| unsafe { std::mem::transmute_copy(&*value) })

@@ -9,6 +9,7 @@ mod stages;
 mod sum;
 
 pub use arrays::NotNdarray;
+pub(crate) use arrays::{Ndarray, same};
 use exact::Exact;
 use extreme::Extreme;
 use integer::Total;

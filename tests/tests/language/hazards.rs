@@ -27,7 +27,7 @@ crate::cases! {
     fn fusion_read_ahead_of_a_downward_sweep(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
         let n = out.len();
         let mut t = vec![0.0; n];
-        for i in (1..n).rev() { t[i] = a[i].exp(); }
+        for i in (1..n).rev() { t[i] = a[i] % 0.3; }
         for i in (1..n).rev() { out[i] = t[i - 1]; }
     }
 
@@ -176,7 +176,7 @@ crate::cases! {
     #[program(strict)]
     fn view_stores_reach_the_parent(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
         let mut t = a.to_owned();
-        t.view_mut().mapv_inplace(f64::sin);
+        t.view_mut().mapv_inplace(f64::recip);
         for i in 1..a.len() { out[i] = t[i] - t[i - 1]; }
     }
 
@@ -184,7 +184,7 @@ crate::cases! {
     fn cache_zeros_is_zero_on_every_trip(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
         for _ in 0..a.len() {
             let mut t = Array1::<f64>::zeros(a.len());
-            for i in 0..a.len() { if out[i] > a[i] { t[i] += out[i].sin(); } }
+            for i in 0..a.len() { if out[i] > a[i] { t[i] += out[i] % 0.3; } }
             for i in 1..a.len() { out[i] -= t[i] + t[i - 1]; }
         }
     }

@@ -1,4 +1,4 @@
-//! Every operator, method and cast, on special values, against plain Rust.
+//! Every operator, method and cast, on special values, against plain Rust. `maths` has the elementary functions.
 
 use foehn::program;
 use foehn::testing::{Isa, Tuning, counted, tuned};
@@ -132,16 +132,10 @@ macro_rules! floats {
             // Adding zero hides the sign of `max(0.0, -0.0)`, which Rust leaves open.
             check!(values, |x, y: $type| -> $type {
                 -x; x.abs(); x.signum(); x.min(y) + 0.0; x.max(y) + 0.0; x.copysign(y); x.mul_add(y, -0.01);
-                x.sqrt(); x.recip(); x.to_degrees(); x.to_radians();
+                x.sqrt(); x.recip(); x.powi(y as i32); x.to_degrees(); x.to_radians();
                 x.floor(); x.ceil(); x.round(); x.round_ties_even(); x.trunc(); x.fract();
                 x.is_nan() as u8 as $type; x.is_finite() as u8 as $type; x.is_infinite() as u8 as $type;
                 x.is_sign_negative() as u8 as $type; x.is_sign_positive() as u8 as $type;
-            });
-            check!(values, |x, y: $type| -> $type {
-                x.cbrt(); x.exp(); x.exp2(); x.exp_m1(); x.ln(); x.ln_1p(); x.log2(); x.log10();
-                x.sin(); x.cos(); x.tan(); x.asin(); x.acos(); x.atan();
-                x.sinh(); x.cosh(); x.tanh(); x.asinh(); x.acosh(); x.atanh();
-                x.log(y); x.powf(y); x.atan2(y); x.hypot(y); x.powi(y as i32);
             });
         }
     )*};

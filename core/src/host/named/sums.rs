@@ -5,42 +5,6 @@
 
 use proc_macro2::Span;
 use quote::{ToTokens, quote};
-use syn::visit_mut::{self, VisitMut};
-
-/// The standard macros whose arguments are plain expressions.
-const MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne eprint eprintln format \
-                      format_args panic print println vec write writeln";
-
-pub fn make_exact_in_macro(call: &mut syn::Macro) {
-    struct Sums(bool);
-    impl VisitMut for Sums {
-        fn visit_expr_mut(&mut self, expr: &mut syn::Expr) {
-            visit_mut::visit_expr_mut(self, expr);
-            self.0 |= make_exact(expr);
-        }
-
-        fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
-            let (name, written) = (call.path.to_token_stream().to_string(), call.tokens.clone());
-            let is_known = MACROS.split_whitespace().any(|known| known == name);
-            let Some(Ok(mut list)) = is_known.then(|| syn::parse2(quote!([#written]))) else { return };
-            let mut inner = Sums(false);
-            inner.visit_expr_mut(&mut list);
-            self.0 |= inner.0;
-            call.tokens = match list {
-                _ if !inner.0 => written,
-                // The message would quote the rewritten code.
-                syn::Expr::Array(syn::ExprArray { elems, .. }) if name.ends_with("assert") && elems.len() == 1 => {
-                    let test = &elems[0];
-                    quote!(#test, "assertion failed: {}", ::core::stringify!(#written))
-                }
-                syn::Expr::Array(list) => list.elems.into_token_stream(),
-                syn::Expr::Repeat(syn::ExprRepeat { expr, len, .. }) => quote!(#expr; #len),
-                _ => written,
-            };
-        }
-    }
-    Sums(false).visit_macro_mut(call);
-}
 
 /// Says whether it changed anything.
 pub fn make_exact(expr: &mut syn::Expr) -> bool {
@@ -80,7 +44,7 @@ pub fn make_exact(expr: &mut syn::Expr) -> bool {
 }
 
 /// A macro may be one too.
-fn is_place(expr: &syn::Expr) -> bool {
+pub fn is_place(expr: &syn::Expr) -> bool {
     match expr {
         syn::Expr::Paren(syn::ExprParen { expr, .. }) | syn::Expr::Group(syn::ExprGroup { expr, .. }) => is_place(expr),
         syn::Expr::Unary(unary) => matches!(unary.op, syn::UnOp::Deref(_)),
