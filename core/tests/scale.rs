@@ -50,6 +50,17 @@ fn the_expansion_of_300_stencils_is_linear() {
     assert_linear(300, stencils);
 }
 
+#[test]
+fn the_expansion_of_400_costly_branches_is_linear() {
+    assert_linear(400, |count| {
+        let branch = |k: usize| format!("if x > {k}.0 {{ y = (x + y).exp(); if y < x {{ x = y.ln(); }} }}");
+        let body = String::from_iter((0..count).map(branch));
+        format!(
+            "fn f(a: &mut [f64]) {{ for i in 0..a.len() {{ let (mut x, mut y) = (a[i], 0.0); {body} a[i] = x + y; }} }}"
+        )
+    });
+}
+
 /// Only methods are inlined without rustc's help.
 #[test]
 fn the_expansion_of_a_chain_of_50_calls_is_linear() {

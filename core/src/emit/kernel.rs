@@ -4,10 +4,11 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use rustc_hash::FxHashMap;
 
+use super::chunk::Lanes;
 use super::scalars::{self, is_literal};
 use super::{Generics, int, type_name, variant_name};
 use crate::ir::{Affine, Check, Checked, DIMS, Expr, Map, Node, Region};
-use crate::lower::{Code, Kernel, Lowered, Order, Subscript, Variant};
+use crate::lower::{Code, Kernel, Lowered, Order, Subscript, Variant, is_function, is_repeatable};
 
 /// The invariants that kernels read. Each is a field of the region's `Scalars`.
 #[derive(Default)]
@@ -37,16 +38,14 @@ pub fn kernel(
     scalars: &mut Scalars,
     generics: &Generics,
 ) -> [TokenStream; 2] {
-    let mut printer = Printer { region, lowered, map, kernel, scalars, names: FxHashMap::default(), lines: Vec::new() };
-    map.roots().for_each(|root| printer.define_unless_subscript(root));
-    let checks = Vec::from_iter(map.checks.iter().map(|check| printer.check(check)));
-    let Printer { region, names, lines, .. } = printer;
-    let (types, values) =
-        map.stores.iter().zip(&kernel.args).rfold((quote!(()), quote!(())), |(types, values), (store, arg)| {
-            let (ty, value) = (type_name(region, region.arrays[store.array].ty), &names[&store.value]);
-            let (follows, strided, is_final) = (arg.follows, arg.strided, arg.is_final);
-            (quote!((Store<#ty, #follows, #strided, #is_final>, #types)), quote!((Store(#value), #values)))
-        });
+    let (names, lines) = Default::default();
+    let mut printer = Printer { region, lowered, map, kernel, scalars, names, lines, lanes: None };
+    let function = printer.function();
+    let types = map.stores.iter().zip(&kernel.args).rfold(quote!(()), |types, (store, arg)| {
+        let ty = type_name(region, region.arrays[store.array].ty);
+        let (follows, strided, is_final) = (arg.follows, arg.strided, arg.is_final);
+        quote!((Store<#ty, #follows, #strided, #is_final>, #types))
+    });
     let mut elements = Vec::from_iter(kernel.args.iter().map(|arg| type_name(region, region.arrays[arg.array].ty)));
     elements.dedup();
     let (axes, in_place, generics) = (kernel.axes.map(variant_name), kernel.in_place, &generics.names);
@@ -64,11 +63,7 @@ pub fn kernel(
         const COST: usize = #cost;
         const IN_PLACE: bool = #in_place;
 
-        #[inline(always)]
-        #[allow(clippy::unused_unit)]
-        unsafe fn point<L: Layout, const VECTOR: bool>(at: At<L, VECTOR>, scalars: &Self::Scalars) -> Self::Stores {
-            unsafe { #(#lines)* #(#checks)* #values }
-        }
+        #function
 
         #[inline(always)]
         unsafe fn prefetch<L: Layout>(at: At<L, true>) {
@@ -87,27 +82,62 @@ pub fn kernel(
     [body, quote!(Kernel::of::<Self>(&[#(#variants),*]))]
 }
 
-struct Printer<'a> {
-    region: &'a mut Region,
+pub(super) struct Printer<'a> {
+    pub region: &'a mut Region,
     lowered: &'a Lowered,
-    map: &'a Map,
+    pub map: &'a Map,
     kernel: &'a Kernel,
     scalars: &'a mut Scalars,
     names: FxHashMap<Expr, Ident>,
     lines: Vec<TokenStream>,
+    /// Only while a chunk is being printed.
+    pub lanes: Option<Lanes>,
 }
 
 impl Printer<'_> {
-    /// A store's subscripts are in its argument already.
-    fn define_unless_subscript(&mut self, root: Expr) {
-        let is_value = self.map.stores.iter().any(|store| store.value == root);
-        if is_value || self.map.checks.iter().any(|check| check.guard == root || check.operands.contains(&root)) {
-            self.define(root);
+    /// `Body::point`, or `Body::chunk`.
+    fn function(&mut self) -> TokenStream {
+        if let Some(branches) = &self.kernel.branches {
+            let chunk = self.chunk(branches, &Self::stores);
+            return quote! {
+                const BRANCHES: bool = true;
+
+                #[inline(always)]
+                #[allow(clippy::needless_range_loop)]
+                unsafe fn chunk<L: Layout, const VECTOR: bool, const N: usize>(
+                    at: At<L, VECTOR>,
+                    scalars: &Self::Scalars,
+                    out: &mut <Self::Stores as Stores>::Lanes,
+                ) -> Unchanged {
+                    unsafe { #chunk }
+                }
+            };
+        }
+        let stores = self.stores();
+        let checks = Vec::from_iter(self.map.checks.iter().map(|check| self.check(check)));
+        let lines = self.take_lines();
+        quote! {
+            #[inline(always)]
+            #[allow(clippy::unused_unit)]
+            unsafe fn point<L: Layout, const VECTOR: bool>(at: At<L, VECTOR>, scalars: &Self::Scalars) -> Self::Stores {
+                unsafe { #(#lines)* #(#checks)* #stores }
+            }
         }
     }
 
+    fn stores(&mut self) -> TokenStream {
+        let values = Vec::from_iter(self.map.stores.iter().map(|store| self.define(store.value)));
+        values.iter().rfold(quote!(()), |rest, value| quote!((Store(#value), #rest)))
+    }
+
+    /// The definitions so far, which are then forgotten.
+    pub fn take_lines(&mut self) -> Vec<TokenStream> {
+        self.names = FxHashMap::default();
+        std::mem::take(&mut self.lines)
+    }
+
     /// Depth first, so that the order of the lines follows the shape of the value and not the numbers of its nodes.
-    fn define(&mut self, root: Expr) {
+    pub fn define(&mut self, root: Expr) -> Ident {
         let mut stack = vec![root];
         while let Some(&expr) = stack.last() {
             let missing = self.operands(expr).into_iter().find(|operand| !self.names.contains_key(operand));
@@ -122,10 +152,22 @@ impl Printer<'_> {
                 self.names.insert(expr, name);
             }
         }
+        self.names[&root].clone()
+    }
+
+    /// The value whose array of lanes holds this one, unless it is to be computed here.
+    fn kept_as(&self, expr: Expr) -> Option<Expr> {
+        let (exprs, lanes) = (&self.region.exprs, self.lanes.as_ref()?);
+        match exprs[expr] {
+            Node::Carried { .. } => Some(expr),
+            Node::Last { carried, .. } => Some(carried),
+            _ => (!lanes.own.contains(&expr) && !is_repeatable(exprs, expr)).then_some(expr),
+        }
     }
 
     fn operands(&self, expr: Expr) -> Vec<Expr> {
         match &self.region.exprs[expr] {
+            _ if self.kept_as(expr).is_some() => Vec::new(),
             Node::Apply(_, operands) if !self.region.exprs.is_invariant(expr) => operands.clone(),
             Node::Load { .. } => self.computed_subscripts(expr).into_iter().map(|(_, subscript)| subscript).collect(),
             _ => Vec::new(),
@@ -144,13 +186,30 @@ impl Printer<'_> {
     }
 
     fn value(&mut self, expr: Expr) -> TokenStream {
+        if let (Some(kept), Some(lanes)) = (self.kept_as(expr), &mut self.lanes) {
+            let array = lanes.array(kept);
+            return quote!(#array[lane]);
+        }
         match self.region.exprs[expr].clone() {
             node if self.region.exprs.is_invariant(expr) && !is_literal(&node) => self.scalar(expr),
             Node::Index(_) => self.sum(&Affine::of(expr), expr),
             Node::Affine(affine) => self.sum(&affine, expr),
             Node::Load { .. } => self.load(expr),
-            _ => scalars::value(self.region, expr, &|operand| self.names[&operand].clone()),
+            _ => self.operation(expr),
         }
+    }
+
+    /// Lanes that do not need a function give it ones, since their own values might take it through slow subnormals.
+    fn operation(&self, expr: Expr) -> TokenStream {
+        let exprs = &self.region.exprs;
+        let operation = scalars::value(self.region, expr, &|operand| self.names[&operand].clone());
+        let mask = self.lanes.as_ref().and_then(|lanes| lanes.mask.as_ref());
+        let Some(mask) = mask.filter(|_| is_function(exprs, expr)) else { return operation };
+        let harmless = exprs[expr].operands().into_iter().filter(|&own| !exprs.is_invariant(own)).map(|operand| {
+            let (name, ty) = (&self.names[&operand], type_name(self.region, exprs.ty(operand)));
+            quote!(let #name = select(#mask[lane], #name, #ty::of_unsigned(1));)
+        });
+        quote!({ #(#harmless)* #operation })
     }
 
     fn scalar(&mut self, invariant: Expr) -> TokenStream {
@@ -195,20 +254,41 @@ impl Printer<'_> {
     }
 
     /// The call has the user's span, so that a panic names the user's line.
-    fn check(&self, check: &Check) -> TokenStream {
-        let name = |operand: Expr| self.names[&operand].clone();
+    pub fn check(&mut self, check: &Check) -> TokenStream {
+        let (guard, index, shape) = self.checked(check);
         let call = match check.of {
             Checked::Op(op, _) => {
-                let (ty, arguments) = scalars::risk(self.region, op, &check.operands, &name);
+                let (ty, arguments) = scalars::risk(self.region, op, &check.operands, &|own| self.names[&own].clone());
                 quote_spanned!(check.span=> <#ty>::check(#arguments))
             }
             Checked::Subscripts(array) => {
-                let operands = Vec::from_iter(check.operands.iter().map(|&operand| name(operand)));
-                let ((index, shape), array) = (operands.split_at(operands.len() / 2), &self.region.arrays[array].name);
+                let array = &self.region.arrays[array].name;
                 quote_spanned!(check.span=> check_index(#array, [#(#index),*], [#(#shape),*]))
             }
+            Checked::Ends => unreachable!("the loop itself stands for it"),
         };
-        let guard = name(check.guard);
         quote!(if #guard { #call })
+    }
+
+    /// Whether the check fails. One of overflow is simply made, since most builds turn it into nothing.
+    pub fn fails(&mut self, check: &Check) -> TokenStream {
+        if matches!(check.of, Checked::Op(op, _) if !matches!(op.risk(), Some("Div" | "Rem" | "Clamp"))) {
+            let check = self.check(check);
+            return quote!(({ #check false }));
+        }
+        let (guard, index, shape) = self.checked(check);
+        if let Checked::Op(op, _) = check.of {
+            let (ty, arguments) = scalars::risk(self.region, op, &check.operands, &|own| self.names[&own].clone());
+            quote!((#guard & !#ty::is_safe(#arguments)))
+        } else {
+            quote!((#guard & (#((#index >= #shape))|*)))
+        }
+    }
+
+    /// The names of the guard, and of each half of the operands.
+    fn checked(&mut self, check: &Check) -> (Ident, Vec<Ident>, Vec<Ident>) {
+        let mut operands = Vec::from_iter(check.operands.iter().map(|&operand| self.define(operand)));
+        let second = operands.split_off(operands.len() / 2);
+        (self.define(check.guard), operands, second)
     }
 }

@@ -1,6 +1,7 @@
 //! Prints a lowered region as Rust. Every choice has been made by now, so this only spells things out.
 
 mod call;
+mod chunk;
 mod kernel;
 mod module;
 mod scalars;

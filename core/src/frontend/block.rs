@@ -3,6 +3,7 @@
 use proc_macro2::Span;
 use syn::spanned::Spanned;
 
+use super::exits::{Construct, Exits};
 use super::{Lift, Lifter, mismatch};
 use crate::ir::{Affine, Array, ArrayId, Check, Checked, Expr, Exprs, Map, Node, Op, Role, Step, Store};
 use crate::refusal::Refusal;
@@ -10,28 +11,21 @@ use crate::refusal::Refusal;
 /// A kernel's stores are a nested type, and rustc limits the depth of those.
 const MOST_STORES: usize = 100;
 
-pub struct Block {
+pub struct Block<'a> {
     pub body: Map,
     /// The guard of each `if` around this point, the innermost last. Each implies those before it.
     pub guards: Vec<Expr>,
-    /// For each loop around this point, the innermost last.
-    pub exits: Vec<Exits>,
+    /// For each loop or body around this point, the innermost last.
+    pub exits: Vec<Exits<'a>>,
     /// The invariant guards that have been made steps of their own.
     pub switched_on: Expr,
     /// For each block that has ended, how many values had been made by then.
     pub made: Vec<usize>,
+    /// Whether this is a callee by itself, which callers may put within their loops.
+    pub is_survey: bool,
 }
 
-pub struct Exits {
-    pub label: Option<String>,
-    /// Whether the rest of the iteration is skipped.
-    pub skipped: Expr,
-    /// Whether all further iterations are.
-    pub stopped: Expr,
-    pub unrolled: bool,
-}
-
-impl Block {
+impl Block<'_> {
     pub fn new(exprs: &mut Exprs) -> Self {
         Self {
             body: Map::default(),
@@ -39,7 +33,22 @@ impl Block {
             exits: Vec::new(),
             switched_on: exprs.bool(true),
             made: Vec::new(),
+            is_survey: false,
         }
+    }
+
+    pub fn is_within(&self, construct: Construct) -> bool {
+        self.exits.iter().any(|exits| exits.of == construct)
+    }
+
+    pub fn is_in_loop(&self) -> bool {
+        self.exits.iter().any(|exits| exits.of != Construct::Block)
+    }
+
+    /// Adds a store, in place of an earlier one to the same element.
+    pub fn put(&mut self, store: Store) {
+        self.body.stores.retain(|own| (own.array, &own.subscripts) != (store.array, &store.subscripts));
+        self.body.stores.push(store);
     }
 
     pub fn checks(&self) -> &[Check] {
@@ -99,7 +108,7 @@ impl Lifter<'_> {
     }
 
     /// The element after the block's stores so far.
-    fn current(&mut self, array: ArrayId, subscripts: &[Expr]) -> Expr {
+    pub(super) fn current(&mut self, array: ArrayId, subscripts: &[Expr]) -> Expr {
         let (ty, epoch) = (self.region.arrays[array].ty, self.region.maps.len());
         let mut value = self.region.exprs.load(array, subscripts, ty, epoch);
         for store in Vec::from_iter(self.block.body.stores.iter().filter(|store| store.array == array).cloned()) {
@@ -156,8 +165,7 @@ impl Lifter<'_> {
             let old = self.current(array, &subscripts);
             self.region.exprs.select(guard, value, old)
         };
-        self.block.body.stores.retain(|store| (store.array, &store.subscripts) != (array, &subscripts));
-        self.block.body.stores.push(Store { array, subscripts, value });
+        self.block.put(Store { array, subscripts, value });
         let refusal = || {
             Refusal::new(syntax.span(), format!("it has over {MOST_STORES} stores for each point"), "divide the loop")
         };

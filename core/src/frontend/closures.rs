@@ -70,7 +70,7 @@ impl<'a> Lifter<'a> {
                 .iter()
                 .zip(arguments.clone())
                 .try_for_each(|(pattern, argument)| lifter.bind(pattern, argument))?;
-            let result = lifter.eval_copy(&syntax.body)?;
+            let result = lifter.function_body(syntax, |lifter| lifter.eval_copy(&syntax.body))?;
             if let syn::ReturnType::Type(_, ty) = &syntax.output { lifter.annotate(result, ty) } else { Ok(result) }
         })?;
         (self.names.first_own, self.names.in_outer_closure) = (first_own, in_outer_closure);

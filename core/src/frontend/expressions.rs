@@ -1,8 +1,10 @@
 //! Evaluates an expression, by its kind.
 
+use super::exits::label_of;
 use super::place::bare;
 use super::statements::part;
 use super::value::Value;
+use super::whiles::While;
 use super::{DEEPEST, LONGEST, Lift, Lifter, Place, unsupported};
 use crate::ir::{Array, Checked, Expr, Kind, Node, Op, Role};
 use crate::refusal::Refusal;
@@ -59,15 +61,21 @@ impl<'a> Lifter<'a> {
             E::Range(range) => self.range(range),
             E::Match(matched) => self.matched(matched),
             E::Let(test) => self.let_condition(&test.pat, &test.expr).map(Value::Scalar),
-            E::Struct(literal) if literal.rest.is_none() => self.structure(literal),
+            E::Struct(literal) => self.structure(literal),
             E::Block(block) if block.label.is_none() => self.statements(&block.block),
+            E::Block(own) => self.with_exit(label_of(&own.label)?, expr, |lifter| lifter.statements(&own.block)),
             E::If(branch) => self.branch(branch),
             E::Assign(assign) => {
                 self.eval_copy(&assign.right).and_then(|value| self.assign(&assign.left, value)).map(|()| Value::UNIT)
             }
             E::ForLoop(for_loop) => self.for_loop(for_loop).map(|()| Value::UNIT),
-            E::Continue(exit) => self.exit(exit.label.as_ref(), false, expr),
-            E::Break(exit) if exit.expr.is_none() => self.exit(exit.label.as_ref(), true, expr),
+            E::While(syn::ExprWhile { label, while_token, cond, body, .. }) => {
+                self.while_loop(&While { label, condition: Some(cond), body, span: while_token.span })
+            }
+            E::Loop(syn::ExprLoop { label, loop_token, body, .. }) => {
+                self.while_loop(&While { label, condition: None, body, span: loop_token.span })
+            }
+            E::Continue(_) | E::Break(_) | E::Return(_) => self.exit(expr),
             E::Closure(closure) => self.closure(closure),
             E::Call(call) => self.call(call, expr),
             E::MethodCall(call) => self.method_call(call),
@@ -118,7 +126,17 @@ impl<'a> Lifter<'a> {
             .iter()
             .map(|field| Ok((field.member.clone(), self.eval_copy(&field.expr)?)))
             .collect::<Lift<Vec<_>>>()?;
-        fields.sort_by_cached_key(|(name, _)| quote::ToTokens::to_token_stream(name).to_string());
+        let spelling = |(name, _): &(syn::Member, Value)| quote::ToTokens::to_token_stream(name).to_string();
+        if let Some(rest) = &literal.rest {
+            let parts = self.eval_copy(rest)?.parts();
+            let Some(Value::Fields(names)) = parts.last().cloned() else {
+                return Err(unsupported(rest, "it takes the other fields from a struct outside the loop")
+                    .instead("name each field"));
+            };
+            fields.extend(names.iter().cloned().zip(parts));
+        }
+        fields.sort_by_cached_key(spelling);
+        fields.dedup_by_key(|field| spelling(field));
         let (names, parts): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
         let mut types = Vec::new();
         self.scalar_types(Value::Tuple(parts.clone()), &mut types);
@@ -231,10 +249,7 @@ impl<'a> Lifter<'a> {
 
 fn not_lifted(expr: &syn::Expr) -> Refusal {
     let (reason, way_out) = match expr {
-        syn::Expr::While(_) | syn::Expr::Loop(_) => {
-            ("it has a `while` or `loop`", "use a `for` over a range, with `break`")
-        }
-        syn::Expr::Return(_) | syn::Expr::Try(_) => ("it may return early", "set a flag, and return after the loop"),
+        syn::Expr::Try(_) => ("it may return early", "set a flag, and return after the loop"),
         syn::Expr::Unsafe(_) => ("it has an `unsafe` block", "index safely, since foehn removes the checks"),
         _ => return unsupported(expr, "it has a kind of expression that foehn does not know"),
     };

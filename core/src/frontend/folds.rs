@@ -112,7 +112,7 @@ impl<'a> Lifter<'a> {
                     .iter()
                     .zip(arguments)
                     .try_for_each(|(pattern, argument)| lifter.bind(pattern, argument))?;
-                lifter.eval(&closure.body).map(|_| true)
+                lifter.function_body(function, |lifter| lifter.eval(&closure.body)).map(|_| true)
             })
         })?;
         Ok(Value::UNIT)
@@ -143,7 +143,7 @@ impl<'a> Lifter<'a> {
     /// within one a fold would become a scan in logical order.
     fn refuse_open_order(&mut self, syntax: &impl Spanned) -> Lift<()> {
         let reason = "it carries a value through an array in an order that ndarray leaves open";
-        if self.block.exits.is_empty() {
+        if !self.block.is_in_loop() {
             self.region.unordered.push(LoopId::new(self.names.loops));
             Ok(())
         } else {

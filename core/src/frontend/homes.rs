@@ -25,6 +25,7 @@ pub struct Survey {
 pub fn survey(callee: &Callee, library: &Rc<Library>) -> Survey {
     let (definition, outside) = (callee.definition, Context::of_library(library.clone(), callee.function.fast_math));
     let mut lifter = Lifter::new(&outside);
+    lifter.block.is_survey = true;
     let types = definition.syntax.sig.generics.type_params().map(|_| lifter.region.exprs.types.fresh(Kind::Float));
     let context = outside.enter(*callee, None, types.collect(), &[]);
     // A home takes every argument by reference.

@@ -1,15 +1,14 @@
-//! Loops over an iteration, `continue` and `break`.
+//! Loops over an iteration.
 
 use proc_macro2::Span;
 use syn::visit::Visit;
 
-use super::block::Exits;
+use super::exits::{Construct, Exits, label_of};
 use super::iteration::{Bounds, Iteration};
 use super::mentions::root_variable;
 use super::value::Value;
-use super::{Lift, Lifter, Mentions, unsupported};
-use crate::ir::{Affine, Axis, Expr, Id, LoopId, Node, Op, Step};
-use crate::refusal::Refusal;
+use super::{Lift, Lifter, Mentions};
+use crate::ir::{Affine, Axis, Id, LoopId, Node, Step};
 
 /// An innermost loop of at most this many iterations is unrolled, so that a longer one around it can be vectorised.
 const MOST_UNROLLED: i64 = 32;
@@ -37,17 +36,16 @@ pub type Trip<'t, 'a> = &'t mut dyn FnMut(&mut Lifter<'a>, &[Affine]) -> Lift<bo
 
 impl<'a> Lifter<'a> {
     pub(super) fn for_loop(&mut self, syntax: &'a syn::ExprForLoop) -> Lift<()> {
-        let label = syntax.label.as_ref().map(|label| label.name.ident.to_string());
-        if label.as_deref() == Some("serial") {
-            return Err(
-                unsupported(&syntax.label, "it holds a loop that is labelled `'serial`").instead("remove that label")
-            );
-        }
+        let label = label_of(&syntax.label)?;
         let mentions = Mentions::of(|mentions| {
             mentions.visit_pat(&syntax.pat);
             mentions.visit_block(&syntax.body);
         });
-        let body = Body { label, breaks: breaks(&syntax.body), ..Body::new(syntax.for_token.span, mentions) };
+        let body = Body {
+            breaks: breaks(&syntax.body, label.as_deref()),
+            label,
+            ..Body::new(syntax.for_token.span, mentions)
+        };
         let mut each = |lifter: &mut Self, item| {
             lifter.scoped(|lifter| {
                 let first = lifter.names.variables.len();
@@ -85,9 +83,9 @@ impl<'a> Lifter<'a> {
 
     pub(super) fn repeat(&mut self, loops: &[Bounds], body: Body, trip: Trip<'_, 'a>) -> Lift<()> {
         let never = self.region.exprs.bool(false);
-        let exits = |unrolled, stopped| Exits { label: body.label.clone(), skipped: stopped, stopped, unrolled };
+        let exits = |of, stopped| Exits::new(of, body.label.clone(), stopped);
         if let Some(trips) = self.unrolled(loops, &body) {
-            self.block.exits.push(exits(true, never));
+            self.block.exits.push(exits(Construct::InnerLoop, never));
             for indices in trips {
                 trip(self, &indices)?;
                 let exits = self.block.exits.last_mut().expect("pushed above");
@@ -101,7 +99,7 @@ impl<'a> Lifter<'a> {
         let stop = body.breaks.then(|| self.cell("break", never));
         self.nest_all(loops, body.span, &mut Vec::new(), &mut |lifter, indices| {
             let stopped = stop.map_or(never, |stop| lifter.load(stop, &[]));
-            lifter.block.exits.push(exits(false, stopped));
+            lifter.block.exits.push(exits(Construct::Nest, stopped));
             let is_used = trip(lifter, indices)?;
             let stopped = lifter.block.exits.pop().expect("pushed above").stopped;
             stop.map_or(Ok(()), |stop| lifter.store(stop, &[], stopped, &body.span)).map(|()| is_used)
@@ -118,7 +116,7 @@ impl<'a> Lifter<'a> {
         let total = counts.iter().try_fold(1i64, |total, &count| total.checked_mul(count))?;
         let is_innermost = body.mentions.loops.iter().all(|inner| Mentions::in_expr(&inner.expr).names.is_empty());
         let on_tables = body.mentions.indexed.iter().all(|index| !matches!(*index.index, syn::Expr::Array(_)));
-        let is_inner = !self.block.exits.is_empty() || on_tables && !body.mentions.names.is_empty();
+        let is_inner = self.block.is_in_loop() || on_tables && !body.mentions.names.is_empty();
         let is_stages = total <= MOST_STAGES
             && body.mentions.bound.first().is_some_and(|index| body.mentions.names.contains(index));
         (total <= MOST_UNROLLED && is_innermost && is_inner || is_stages).then(|| {
@@ -211,51 +209,40 @@ impl<'a> Lifter<'a> {
         self.end_block();
         Ok((result, std::mem::replace(&mut self.steps, outer)))
     }
-
-    pub(super) fn exit(&mut self, label: Option<&syn::Lifetime>, stops: bool, syntax: &syn::Expr) -> Lift<Value<'a>> {
-        let guard = self.guard();
-        let is_target =
-            |exits: &Exits| label.is_none_or(|label| exits.label.as_ref().is_some_and(|own| label.ident == own));
-        let target = self
-            .block
-            .exits
-            .iter_mut()
-            .rev()
-            .find(|exits| is_target(exits) || !exits.unrolled)
-            .filter(|exits| is_target(exits));
-        let reason = "it leaves a loop other than the innermost";
-        let exits = target.ok_or_else(|| {
-            Refusal::new(syn::spanned::Spanned::span(syntax), reason, "keep a flag, and test it in an `if`")
-        })?;
-        let exprs = &mut self.region.exprs;
-        let mut or_guard = |flag: Expr| exprs.apply(Op::Or, &[flag, guard], exprs.ty(guard));
-        exits.skipped = or_guard(exits.skipped);
-        if stops {
-            exits.stopped = or_guard(exits.stopped);
-        }
-        Ok(Value::Never)
-    }
 }
 
-/// Whether a `break` in this body may leave its loop.
-fn breaks(body: &syn::Block) -> bool {
-    struct Finder(bool, usize);
-    impl Visit<'_> for Finder {
+/// Whether a `break` in this body may leave its loop, which has this label.
+fn breaks(body: &syn::Block, label: Option<&str>) -> bool {
+    struct Finder<'l> {
+        label: Option<&'l str>,
+        inner_loops: usize,
+        found: bool,
+    }
+    impl Visit<'_> for Finder<'_> {
         fn visit_expr_break(&mut self, exit: &syn::ExprBreak) {
-            self.0 |= self.1 == 0 || exit.label.is_some();
+            let is_own = |named: &syn::Lifetime| self.label.is_some_and(|label| named.ident == label);
+            self.found |= exit.label.as_ref().map_or(self.inner_loops == 0, is_own);
+            syn::visit::visit_expr_break(self, exit);
         }
 
         fn visit_macro(&mut self, call: &syn::Macro) {
-            self.0 |= super::words(call.tokens.clone()).iter().any(|word| word == "break");
+            self.found |= super::words(call.tokens.clone()).iter().any(|word| word == "break");
         }
 
-        fn visit_expr_for_loop(&mut self, inner: &syn::ExprForLoop) {
-            self.1 += 1;
-            self.visit_block(&inner.body);
-            self.1 -= 1;
+        fn visit_expr(&mut self, expr: &syn::Expr) {
+            let (head, body) = match expr {
+                syn::Expr::ForLoop(inner) => (Some(&inner.expr), &inner.body),
+                syn::Expr::While(inner) => (Some(&inner.cond), &inner.body),
+                syn::Expr::Loop(inner) => (None, &inner.body),
+                _ => return syn::visit::visit_expr(self, expr),
+            };
+            head.inspect(|head| self.visit_expr(head));
+            self.inner_loops += 1;
+            self.visit_block(body);
+            self.inner_loops -= 1;
         }
     }
-    let mut finder = Finder(false, 0);
+    let mut finder = Finder { label, inner_loops: 0, found: false };
     finder.visit_block(body);
-    finder.0
+    finder.found
 }

@@ -8,6 +8,7 @@ mod block;
 mod calls;
 mod closures;
 mod context;
+mod exits;
 mod expressions;
 mod folds;
 mod homes;
@@ -28,6 +29,7 @@ mod sums;
 mod swaps;
 mod value;
 mod views;
+mod whiles;
 
 pub use arrays::rank_of_type;
 pub use calls::is_real_type;
@@ -56,7 +58,7 @@ pub struct Lifter<'a> {
     region: Region,
     links: Links,
     names: scope::Names<'a>,
-    block: block::Block,
+    block: block::Block<'a>,
     /// The steps of the loop that is being lifted.
     steps: Vec<Step>,
     /// The region's own steps, each with the number of its statement.

@@ -141,7 +141,8 @@ impl<'a> Lifter<'a> {
                 let value = lifter.passed_as(value, &parameter.ty)?;
                 lifter.bind(&parameter.pattern, value)?;
             }
-            let result = lifter.statements(&definition.syntax.block)?;
+            let body = &definition.syntax.block;
+            let result = lifter.function_body(body, |lifter| lifter.statements(body))?;
             match &definition.syntax.sig.output {
                 syn::ReturnType::Type(_, ty) => lifter.passed_as(result, ty),
                 syn::ReturnType::Default => Ok(result),

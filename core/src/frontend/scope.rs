@@ -6,6 +6,7 @@ use proc_macro2::Ident;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
+use super::exits::Construct;
 use super::place::hygiene;
 use super::value::Value;
 use super::{Lift, Lifter, Place, mismatch, unsupported};
@@ -15,6 +16,8 @@ use crate::ir::{ArrayId, Expr, Kind, Ty};
 pub struct Names<'a> {
     pub variables: Vec<Variable<'a>>,
     pub scope: Scope,
+    /// Each assignment to a variable that is not in cells, with the value that it replaced.
+    pub assignments: Vec<(usize, Value<'a>)>,
     /// Scalars from outside that the region assigns, each with the variable that stands for it.
     pub outer: Vec<(Place, usize)>,
     /// Variables below this number are captured by the closure that is being inlined.
@@ -297,18 +300,16 @@ impl<'a> Lifter<'a> {
         let guard = self.guard();
         let guard = if guard == self.names.variables[variable].guard { self.region.exprs.bool(true) } else { guard };
         *part = self.overwrite(part.clone(), new, guard, syntax)?;
-        self.names.variables[variable].value = value;
+        let old = std::mem::replace(&mut self.names.variables[variable].value, value);
+        self.names.assignments.extend((!in_cells(&old)).then_some((variable, old)));
         Ok(())
     }
 
     /// A variable from before the loop must be in cells by now. It is not if the loop's assignments were hidden from view.
     fn refuse_stale(&self, variable: usize, value: &Value, syntax: &impl Spanned) -> Lift<()> {
         let is_outer = self.names.outer.iter().any(|&(_, own)| own == variable);
-        let crosses_loop = if is_outer {
-            self.block.exits.iter().any(|exits| !exits.unrolled)
-        } else {
-            variable < self.names.first_in_loop
-        };
+        let crosses_loop =
+            if is_outer { self.block.is_within(Construct::Nest) } else { variable < self.names.first_in_loop };
         let reason = "it assigns a variable from within a macro, or under a name that means two things";
         if !crosses_loop || in_cells(value) {
             Ok(())

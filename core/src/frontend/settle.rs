@@ -206,7 +206,7 @@ impl Lifter<'_> {
                     exprs.types.is(ty, Kind::Integer) && exprs.is(check.operands[0], Kind::Integer)
                 }
                 Checked::Op(op, ty) => op == Op::Method("clamp") || !exprs.types.is(ty, Kind::Float),
-                Checked::Subscripts(_) => true,
+                Checked::Subscripts(_) | Checked::Ends => true,
             });
         }
         let mut renew = |affine: &mut Affine| {

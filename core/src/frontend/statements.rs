@@ -104,7 +104,7 @@ impl<'a> Lifter<'a> {
                 self.guarded(opposite, |lifter| lifter.eval_copy(otherwise))?
             }
         };
-        self.zip(then, otherwise, &branch.if_token, &|lifter, a, b| lifter.region.exprs.select(condition, a, b))
+        self.choose_value(condition, then, otherwise, &branch.if_token)
     }
 
     pub(super) fn assign(&mut self, target: &'a syn::Expr, value: Value<'a>) -> Lift<()> {

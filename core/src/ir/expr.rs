@@ -25,6 +25,21 @@ pub enum Node {
         epoch: usize,
     },
     Apply(Op, Vec<Expr>),
+    /// What a variable holds as a trip of the `while` loop `by` begins. It counts as a load of its block.
+    Carried {
+        by: LoopId,
+        position: usize,
+        first: Expr,
+        epoch: usize,
+    },
+    /// Each `Carried` of a loop, with its value for the next trip. The first says whether there is a trip, and the others
+    /// keep their values if not. The node itself has no value.
+    While(Vec<(Expr, Expr)>),
+    /// What is carried out of a `While`. It is arbitrary if there was no trip.
+    Last {
+        repeat: Expr,
+        carried: Expr,
+    },
 }
 
 impl Node {
@@ -32,7 +47,21 @@ impl Node {
         match self {
             Self::Affine(affine) => affine.terms.iter().map(|&(term, _)| term).collect(),
             Self::Load { subscripts: operands, .. } | Self::Apply(_, operands) => operands.clone(),
+            Self::Carried { first, .. } => vec![*first],
+            Self::While(state) => state.iter().flat_map(|&(carried, next)| [carried, next]).collect(),
+            Self::Last { repeat, carried } => vec![*repeat, *carried],
             _ => Vec::new(),
+        }
+    }
+
+    /// In units of one vector addition.
+    pub fn cost(&self) -> usize {
+        match self {
+            Self::Apply(op, _) => op.cost(),
+            Self::Load { .. } => 1,
+            // The trips are unknown. This much keeps a loop from being copied to points that the user's code leaves out.
+            Self::While(_) => 500,
+            _ => 0,
         }
     }
 }
@@ -93,7 +122,8 @@ impl Exprs {
         let node = &key.0;
         let operands = node.operands();
         let uses_index = matches!(node, Node::Index(_)) || operands.iter().any(|&e| self.entries[e].uses_index);
-        let own_epoch = if let Node::Load { epoch, .. } = node { Some(*epoch) } else { None };
+        let own_epoch =
+            if let Node::Load { epoch, .. } | Node::Carried { epoch, .. } = node { Some(*epoch) } else { None };
         let epoch = operands.iter().map(|&operand| self.epoch(operand)).fold(own_epoch, Option::max);
         let affine = self.see_through(node, ty).filter(Affine::is_small);
         let expr = self.entries.push(Entry { node: node.clone(), ty, uses_index, epoch, affine });
@@ -238,6 +268,9 @@ impl Exprs {
                 self.load(array, &Vec::from_iter(subscripts.into_iter().map(new)), ty, epoch)
             }
             Node::Apply(op, operands) => self.apply(op, &Vec::from_iter(operands.into_iter().map(new)), ty),
+            Node::Carried { by, position, first, epoch } => self.carried(by, position, new(first), epoch),
+            Node::While(state) => self.repeat(state.into_iter().map(|(own, next)| (new(own), new(next))).collect()),
+            Node::Last { repeat, carried } => self.last(new(repeat), new(carried)),
             leaf => self.intern(leaf, ty),
         }
     }

@@ -1,6 +1,6 @@
 //! Builds operations, with the few simplifications that hold for every type. No float is ever folded.
 
-use super::{Affine, Expr, Exprs, Kind, Node, Op, Ty};
+use super::{Affine, Expr, Exprs, Kind, LoopId, Node, Op, Ty};
 
 impl Exprs {
     pub fn apply(&mut self, op: Op, operands: &[Expr], ty: Ty) -> Expr {
@@ -35,6 +35,30 @@ impl Exprs {
         let operands = [self.isize(a.clone()), self.isize(b.clone())];
         let symbol = self.apply(Op::Method(method), &operands, self.ty(operands[0]));
         self.affine(symbol).expect("the operands are invariant")
+    }
+
+    /// If a loop never starts, it and all that it guards fold away.
+    pub fn carried(&mut self, by: LoopId, position: usize, first: Expr, epoch: usize) -> Expr {
+        if position == 0 && self.truth(first) == Some(false) {
+            return first;
+        }
+        self.intern(Node::Carried { by, position, first, epoch }, self.ty(first))
+    }
+
+    pub fn repeat(&mut self, state: Vec<(Expr, Expr)>) -> Expr {
+        let running = state[0].0;
+        if self.truth(running).is_some() { running } else { self.intern(Node::While(state), self.ty(running)) }
+    }
+
+    pub fn last(&mut self, repeat: Expr, carried: Expr) -> Expr {
+        if self.truth(repeat).is_some() {
+            return self.first_value(carried);
+        }
+        self.intern(Node::Last { repeat, carried }, self.ty(carried))
+    }
+
+    pub fn first_value(&self, carried: Expr) -> Expr {
+        if let Node::Carried { first, .. } = self[carried] { first } else { carried }
     }
 
     pub fn operands_of(&self, op: Op, expr: Expr) -> Option<&[Expr]> {

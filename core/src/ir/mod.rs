@@ -144,6 +144,8 @@ pub enum Checked {
     Op(Op, Ty),
     /// The operands are the subscripts, and then the extents of the array or view.
     Subscripts(ArrayId),
+    /// The operand is a `Node::While`, which runs here even if only its own checks need it.
+    Ends,
 }
 
 /// `claim` must hold if `when` does. Both are invariant.
@@ -170,6 +172,18 @@ pub struct Access {
     pub writes: bool,
 }
 
+impl Store {
+    pub fn is_old_value(&self, exprs: &Exprs, value: Expr) -> bool {
+        matches!(&exprs[value], Node::Load { array, subscripts, .. } if (*array, subscripts) == (self.array, &self.subscripts))
+    }
+}
+
+impl Check {
+    pub fn awaited(&self) -> Option<Expr> {
+        (self.of == Checked::Ends).then(|| self.operands[0])
+    }
+}
+
 impl Map {
     pub fn roots(&self) -> impl Iterator<Item = Expr> {
         let stores = self.stores.iter().flat_map(|store| store.subscripts.iter().chain([&store.value]));
@@ -191,10 +205,8 @@ impl Map {
         }
         let mut written = Vec::new();
         self.stores.retain(|store| {
-            let unchanged = matches!(&exprs[store.value], Node::Load { array, subscripts, .. }
-                if (*array, subscripts) == (store.array, &store.subscripts));
             // After another store to the array, putting the old value back may undo that one.
-            let needed = !unchanged || written.contains(&store.array);
+            let needed = !store.is_old_value(exprs, store.value) || written.contains(&store.array);
             written.extend(needed.then_some(store.array));
             needed
         });
@@ -229,9 +241,8 @@ impl Map {
         let tests_indices =
             |expr: Expr| varies(expr) && exprs.epoch(expr).is_none() && exprs.is(expr, Kind::Exactly("bool"));
         let of_node = |expr: Expr| match &exprs[expr] {
-            Node::Load { .. } => 1,
             Node::Apply(Op::Select, operands) if tests_indices(operands[0]) => 0,
-            Node::Apply(op, _) if varies(expr) && !tests_indices(expr) => op.cost(),
+            node if varies(expr) && !tests_indices(expr) => node.cost(),
             _ => 0,
         };
         exprs.reachable_through(self.roots(), varies).into_iter().map(of_node).sum::<usize>() + 2 * self.stores.len()

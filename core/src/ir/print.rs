@@ -17,11 +17,17 @@ impl Region {
     }
 }
 
+#[cfg(test)]
+impl Region {
+    pub fn text_of(&self, expr: Expr) -> String {
+        Printer::new(self).expr(expr)
+    }
+}
+
 /// The alternate form adds the types of arrays, the requirements and the results.
 impl Display for Region {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let mut printer =
-            Printer { region: self, text: String::new(), depth: 0, names: FxHashMap::default(), lines: 0 };
+        let mut printer = Printer::new(self);
         if out.alternate() {
             printer.preamble();
         }
@@ -38,7 +44,11 @@ struct Printer<'a> {
     lines: usize,
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
+    fn new(region: &'a Region) -> Self {
+        Self { region, text: String::new(), depth: 0, names: FxHashMap::default(), lines: 0 }
+    }
+
     fn line(&mut self, line: impl Display) {
         let _ = writeln!(self.text, "{:width$}{line}", "", width = 2 * self.depth);
     }
@@ -115,6 +125,7 @@ impl Printer<'_> {
                 let (guard, operands) = (printer.expr(check.guard), printer.list(&check.operands));
                 match check.of {
                     Checked::Op(op, _) => printer.line(format_args!("check {op:?}({operands}) if {guard}")),
+                    Checked::Ends => printer.line(format_args!("await {operands}")),
                     Checked::Subscripts(array) => {
                         printer
                             .line(format_args!("check {}[{operands}] if {guard}", printer.region.arrays[array].name));
@@ -190,6 +201,9 @@ impl Printer<'_> {
             Node::Load { array, subscripts, .. } => {
                 format!("{}[{}]", region.arrays[*array].name, self.list(subscripts))
             }
+            Node::Carried { by, position, first, .. } => format!("{by}.{position}({})", self.expr(*first)),
+            node @ Node::While(_) => format!("while({})", self.list(&node.operands())),
+            node @ Node::Last { .. } => format!("last({})", self.list(&node.operands())),
             Node::Apply(op, operands) => match (op, op.symbol(), &operands[..]) {
                 (_, Some(symbol), &[a]) => format!("{symbol}{}", self.expr(a)),
                 (_, Some(symbol), &[a, b]) => format!("({} {symbol} {})", self.expr(a), self.expr(b)),

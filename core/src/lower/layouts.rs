@@ -80,7 +80,7 @@ fn planes(kernel: &Kernel, sweep: usize) -> usize {
     };
     let overlaps = 5 * kernel.loads.values().filter(is_shared).count() > kernel.loads.len();
     match kernel.cost {
-        _ if !overlaps || kernel.axes[sweep] != Axis::Free => 1,
+        _ if !overlaps || kernel.branches.is_some() || kernel.axes[sweep] != Axis::Free => 1,
         ..=24 => 4,
         25..=80 => 2,
         _ => 1,

@@ -1,11 +1,13 @@
 //! Lowers each map to a kernel: its place in the region's space, its arguments, and the loop orders to compile it for.
 
 mod args;
+mod branches;
 mod dims;
 mod layouts;
 mod slices;
 
 pub use args::{Arg, Subscript};
+pub use branches::{Branches, Test, Work, is_function, is_repeatable};
 pub use layouts::{Code, Order, Variant};
 use rustc_hash::FxHashMap;
 
@@ -39,6 +41,7 @@ pub struct Kernel {
     /// For each load, its argument and its constant offsets from the point.
     pub loads: FxHashMap<Expr, (usize, [i64; DIMS])>,
     pub in_place: bool,
+    pub branches: Option<Branches>,
     pub cost: usize,
     /// How many sequential loops are around the map.
     pub depth: usize,
@@ -73,7 +76,8 @@ pub fn lower(region: &Region) -> Lowered {
                 flow.reads(arg.array).is_empty() && !repeats && map.axes.len() == region.arrays[arg.array].shape.len();
         }
         let (cost, depth) = (map.cost(&region.exprs).max(1), depths[&id]);
-        Kernel { dims, axes, args, loads, in_place, cost, depth, variants: Vec::new() }
+        let branches = branches::of(&region.exprs, map);
+        Kernel { dims, axes, args, loads, in_place, branches, cost, depth, variants: Vec::new() }
     };
     let mut kernels = Vec::from_iter(maps.iter().map(kernel));
     let layouts = layouts::choose(&mut kernels);

@@ -87,6 +87,7 @@ fn claims(exprs: &mut Exprs, check: &Check, axes: &[Axis], guarded_by_data: bool
     let operands = &check.operands;
     let (op, ty) = match check.of {
         Checked::Op(op, ty) => (op, ty),
+        Checked::Ends => return exprs.truth(operands[0]).map(|_| Vec::new()),
         Checked::Subscripts(_) => {
             let (subscripts, extents) = operands.split_at(operands.len() / 2);
             let mut claims = Vec::new();

@@ -12,7 +12,7 @@ mod privatise;
 mod reductions;
 mod split;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod wrap;
 
 use crate::ir::Region;

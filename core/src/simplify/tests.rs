@@ -7,7 +7,7 @@ use crate::frontend::{Context, Lifter};
 use crate::ir::{Region, Step};
 
 /// The body as one region, before it is simplified.
-fn lift(body: &str) -> Region {
+pub fn lift(body: &str) -> Region {
     let function: syn::ItemFn = syn::parse_str(&format!("fn f() {{ {body} }}")).unwrap();
     let context = Context::new(&function.sig, &function.block);
     let mut lifter = Lifter::new(&context);

@@ -25,7 +25,7 @@ fn ranges(a: &mut [f64], q: &mut Array5<f64>, ends: &[usize], n: usize, step: us
 
 #[program(strict)]
 fn control(a: &mut [f64], p: &mut Array2<f64>, n: usize, limit: Option<f64>) -> Option<()> {
-    for i in 0..n { while a[i] > 1.0 { a[i] /= 2.0; } }
+    for i in 0..n { while a[i] > 1.0 { for j in 0..n { a[i] -= p[[j, i]]; } } }
     for i in 0..n { if a[i] < 0.0 { return None; } }
     for i in 0..n { a[i] = limit?; }
     for i in 0..n { let Some(x) = limit else { continue }; a[i] = x; }

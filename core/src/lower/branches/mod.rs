@@ -1,0 +1,83 @@
+//! Turns the selects of a costly body back into branches, which a chunk of lanes skips if none of them needs it.
+//!
+//! ```text
+//! w = select(0 < q, select(t < 273, exp(t), 1) * powf(q, 0.8), 0)    =>    if any(0 < q)
+//!                                                                            if any(0 < q & t < 273): a = exp(t)
+//!                                                                            b = select(t < 273, a, 1) * powf(q, 0.8)
+//!                                                                          w = select(0 < q, b, 0)
+//! ```
+//!
+//! A value is right in the lanes that need it, and arbitrary in the rest. A `while` runs until its last lane is done.
+
+mod grouping;
+mod needs;
+#[cfg(test)]
+mod tests;
+
+pub use needs::is_repeatable;
+
+use crate::ir::{Expr, Exprs, Map, Node, Op, Store};
+
+/// A `bool`, and the truth that it must have.
+pub type Test = (Expr, bool);
+
+pub enum Work {
+    Value(Expr),
+    /// By their numbers in the map.
+    Checks(Vec<usize>),
+    /// For the lanes of the enclosing branch that pass the tests too.
+    Branch(Vec<Test>, Vec<Work>),
+    /// A `Node::While` and its body.
+    While(Expr, Vec<Work>),
+}
+
+pub struct Branches {
+    pub work: Vec<Work>,
+    /// For each store, the test without which it changes nothing. Its value is computed only if some lane passes.
+    pub changes: Vec<Option<Test>>,
+}
+
+/// Cheaper work gains more from straight code, whose values stay in registers and whose planes can be jammed.
+const WORTH_BRANCHING: usize = 100;
+
+/// `None` if the body is better off without branches.
+pub fn of(exprs: &Exprs, map: &Map) -> Option<Branches> {
+    let values = exprs.reachable_through(map.roots(), |expr| !exprs.is_invariant(expr));
+    let has_loop = values.iter().any(|&expr| matches!(exprs[expr], Node::While(_)));
+    if !has_loop && map.cost(exprs) < WORTH_BRANCHING && !values.iter().any(|&expr| is_function(exprs, expr)) {
+        return None;
+    }
+    let changes = Vec::from_iter(map.stores.iter().map(|store| change(exprs, store)));
+    let work = needs::Body::new(exprs, map, &values).work(&changes);
+    let is_worthwhile = |own: &Work| matches!(own, Work::Branch(..)) && weight(exprs, own) >= WORTH_BRANCHING;
+    (has_loop || work.iter().any(is_worthwhile)).then_some(Branches { work, changes })
+}
+
+/// Whether it is a call of `exp`, `powf` or their like.
+pub fn is_function(exprs: &Exprs, expr: Expr) -> bool {
+    matches!(exprs[expr], Node::Apply(op @ Op::Method(_), _) if op.cost() > Op::Div.cost()) && !exprs.is_invariant(expr)
+}
+
+fn weight(exprs: &Exprs, work: &Work) -> usize {
+    match work {
+        Work::Value(value) if is_function(exprs, *value) => WORTH_BRANCHING,
+        Work::Branch(_, body) => body.iter().map(|work| weight(exprs, work)).sum(),
+        other => other.own_cost(exprs),
+    }
+}
+
+impl Work {
+    fn own_cost(&self, exprs: &Exprs) -> usize {
+        match self {
+            Self::Value(value) => exprs[*value].cost(),
+            _ => 0,
+        }
+    }
+}
+
+fn change(exprs: &Exprs, store: &Store) -> Option<Test> {
+    let &[condition, then, otherwise] = exprs.operands_of(Op::Select, store.value)? else { return None };
+    [(otherwise, true), (then, false)]
+        .into_iter()
+        .find_map(|(kept, truth)| store.is_old_value(exprs, kept).then_some((condition, truth)))
+}
