@@ -54,7 +54,7 @@ pub mod __private {
     pub use crate::kernel::*;
     pub use crate::link::*;
     pub use crate::maths::as_written::VECTOR;
-    pub use crate::maths::{Maths, names};
+    pub use crate::maths::{Halves, Maths, names};
     pub use crate::reduce::{Fold, NotNdarray, NotSum, Reducible};
     pub use crate::run::{Launcher, run};
     pub use crate::scalar::*;

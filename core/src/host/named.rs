@@ -66,7 +66,8 @@ impl NameArrays {
             | syn::Expr::Index(syn::ExprIndex { expr: inner, .. })
             | syn::Expr::Call(syn::ExprCall { func: inner, .. })
             | syn::Expr::Unary(syn::ExprUnary { expr: inner, op: syn::UnOp::Deref(_), .. }) => protect(inner),
-            syn::Expr::MethodCall(call) if Op::method(&call.method.to_string()).is_none() => {
+            // Unlike the other names of scalar methods, `log` is often that of one which changes its receiver.
+            syn::Expr::MethodCall(call) if Op::method(&call.method.to_string()).is_none() || call.method == "log" => {
                 protect(&mut call.receiver)
             }
             _ => {}

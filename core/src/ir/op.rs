@@ -23,7 +23,7 @@ pub enum Op {
     Select,
     /// As the value of a store: adds its operand to the target exactly. Simplifying leaves none of these.
     Accumulate,
-    /// One of [`METHODS`].
+    /// One of [`METHODS`], or a part of one.
     Method(&'static str),
 }
 
@@ -61,13 +61,16 @@ pub const METHODS: &[(&str, Signature)] = &[
 
 /// The functions that foehn computes in its own way, and what each costs.
 const ELEMENTARY: &[(&str, usize)] = &[
-    ("exp exp2", 30),
-    ("ln log2 log10 cbrt hypot", 35),
-    ("exp_m1 ln_1p asin acos atan", 50),
-    ("log powf atan2 sinh cosh tanh", 70),
-    ("asinh acosh atanh", 90),
-    ("sin cos tan", 200),
+    ("exp exp2 hypot", 30),
+    ("exp_m1 ln log2 log10 cbrt asin acos", 45),
+    ("ln_1p atan sin cos", 55),
+    ("log atan2 tan sinh cosh tanh atanh", 80),
+    ("powf asinh acosh", 125),
 ];
+
+/// The forms of these functions for usual arguments and for huge ones.
+const HALVES: [[&str; 3]; 3] =
+    [["sin", "sin_near", "sin_far"], ["cos", "cos_near", "cos_far"], ["tan", "tan_near", "tan_far"]];
 
 impl Op {
     /// Whether foehn has its own version of this.
@@ -75,8 +78,15 @@ impl Op {
         self.elementary_cost().is_some()
     }
 
+    pub fn halves(self) -> Option<[Self; 2]> {
+        let [_, halves @ ..] = HALVES.into_iter().find(|&[whole, ..]| self == Self::Method(whole))?;
+        Some(halves.map(Self::Method))
+    }
+
+    /// A half counts as its whole. The one for huge arguments takes longer, but seldom runs.
     fn elementary_cost(self) -> Option<usize> {
         let Self::Method(name) = self else { return None };
+        let name = HALVES.iter().find(|names| names.contains(&name)).map_or(name, |[whole, ..]| whole);
         ELEMENTARY.iter().find(|(names, _)| names.split(' ').any(|own| own == name)).map(|&(_, cost)| cost)
     }
 

@@ -1,6 +1,7 @@
 //! The passes, in the order in which they run. Shared subexpressions need none, since equal values are one node.
 
 mod align;
+mod angles;
 mod checks;
 mod colours;
 mod dead;
@@ -39,6 +40,7 @@ pub fn simplify(region: &mut Region) -> Result<(), Vec<(usize, Refusal)>> {
         ("separate_edges", edges::separate_edges),
         ("align_with_stores", align::align_with_stores),
         ("remove_dead", dead::remove_dead),
+        ("split_angles", angles::split_angles),
     ];
     for (name, pass) in passes {
         pass(region);

@@ -1,10 +1,7 @@
 //! Sine, cosine and tangent. Each writes its argument as k π/2 + r, in one of two ways, by its size.
 
-use super::format::{Format, Steps, polynomial, two_to};
+use super::format::{Format, Steps, or_zero, polynomial, two_to};
 use super::wide::Wide;
-
-/// The groups of digits of 2/π that one argument needs.
-const WINDOW: usize = 5;
 
 /// k π/2 + r, where only the last two bits of k count, and |r| is about π/4 at most.
 #[derive(Clone, Copy)]
@@ -34,8 +31,8 @@ impl<F: Format> Reduced<F> {
     /// Multiplies by 2/π exactly, leaving out the digits that would give whole turns.
     #[inline(always)]
     pub fn far(x: F) -> Self {
-        let (x, digits) = Self::window(x);
-        let (mut k, mut turn, mut x) = (F::of(F::ROUNDER), Wide::exactly(F::of(0.0)), x);
+        let (mut x, digits) = Self::window(x);
+        let (mut k, mut turn) = (F::of(F::ROUNDER), Wide::exactly(F::of(0.0)));
         macro_rules! add {
             ($($n:literal)*) => {$(
                 let product = Wide::product(x, digits[$n]);
@@ -50,15 +47,13 @@ impl<F: Format> Reduced<F> {
         Self { k, r: turn.times(F::of(first)).plus_small(turn.hi * F::of(second)) }
     }
 
-    /// The digits that matter, and x scaled to match. A binary search with selects takes the place of an index.
+    /// The five groups of digits that matter, and x scaled to match. A binary search with selects takes the place of an index.
     #[inline(always)]
-    fn window(mut x: F) -> (F, [F; WINDOW]) {
+    fn window(mut x: F) -> (F, [F; 5]) {
         macro_rules! digits {
-            ($($n:literal)*) => {
-                [$(F::of(const { if $n < F::CONSTANTS.two_over_pi.len() { F::CONSTANTS.two_over_pi[$n] } else { 0.0 } })),*]
-            };
+            ($($n:literal)*) => { [$(F::of(const { or_zero(F::CONSTANTS.two_over_pi, $n) })),*] };
         }
-        let mut digits = digits!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27);
+        let mut digits = digits!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23);
         macro_rules! skip {
             ($($step:literal: $($n:literal)*;)*) => {$(
                 if const { ($step + 1) * F::FRACTION < F::BIAS } {
@@ -69,7 +64,7 @@ impl<F: Format> Reduced<F> {
             )*};
         }
         skip! {
-            16: 0 1 2 3 4 5 6;
+            16: 0 1 2 3 4 5 6 7;
             8: 0 1 2 3 4 5 6 7 8 9 10 11;
             4: 0 1 2 3 4 5 6 7;
             2: 0 1 2 3 4 5;
@@ -90,11 +85,22 @@ impl<F: Format> Reduced<F> {
         (k + whole, Wide::ordered_sum(sum.hi - whole, sum.lo))
     }
 
-    /// Right for any x, at the price of both ways.
+    /// For code that takes one value at a time. A kernel has both ways, and skips one where no lane needs it.
     #[inline(always)]
     fn any(x: F) -> Self {
-        let (is_far, far, near) = (is_far(x), Self::far(x), Self::near(x));
-        Self { k: F::select(is_far, far.k, near.k), r: Wide::select(is_far, far.r, near.r) }
+        let [k, hi, lo] = F::branch(
+            is_far(x),
+            #[inline(always)]
+            || Self::far(x).parts(),
+            #[inline(always)]
+            || Self::near(x).parts(),
+        );
+        Self { k, r: Wide { hi, lo } }
+    }
+
+    #[inline(always)]
+    fn parts(self) -> [F; 3] {
+        [self.k, self.r.hi, self.r.lo]
     }
 
     /// The sine and cosine of r, with low parts that are not small.

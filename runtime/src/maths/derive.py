@@ -43,7 +43,7 @@ class Format(NamedTuple):
     def two_over_pi(self) -> list[Real]:
         """Its digits in groups, each as a fraction, as far as the largest argument needs them."""
         width = self.digits - 1
-        count = (self.bias - 2) // width + 4
+        count = (self.bias - 2) // width + 5
         with mp.workprec(width * (count + 2)):
             return [mp.floor(mp.frac(mp.ldexp(2 / mp.pi, width * n)) * 2**width) / 2**width for n in range(count)]
 

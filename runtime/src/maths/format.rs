@@ -35,7 +35,7 @@ pub struct Constants {
     pub two_over_pi: &'static [f64],
 }
 
-/// `f32`, `f64`, or something that records what is done to one. No function can branch on a value of it.
+/// `f32`, `f64`, or something that records what is done to one. A function can only see it through these.
 pub trait Format:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
 {
@@ -55,6 +55,8 @@ pub trait Format:
     fn less(self, other: Self) -> Self::Mask;
     fn equals(self, other: Self) -> Self::Mask;
     fn select(mask: Self::Mask, then: Self, otherwise: Self) -> Self;
+    /// Computes only one side. This does not vectorise.
+    fn branch(mask: Self::Mask, then: impl Fn() -> [Self; 3], otherwise: impl Fn() -> [Self; 3]) -> [Self; 3];
 
     // These treat the bits as an unsigned integer, which wraps.
     fn add_bits(self, other: Self) -> Self;
@@ -81,6 +83,8 @@ macro_rules! formats {
                 less(self, other: Self) -> bool = self < other;
                 equals(self, other: Self) -> bool = self == other;
                 select(mask: bool, then: Self, otherwise: Self) -> Self = crate::scalar::select(mask, then, otherwise);
+                branch(mask: bool, then: impl Fn() -> [Self; 3], otherwise: impl Fn() -> [Self; 3]) -> [Self; 3] =
+                    if mask { then() } else { otherwise() };
                 add_bits(self, other: Self) -> Self = Self::from_bits(self.to_bits().wrapping_add(other.to_bits()));
                 sub_bits(self, other: Self) -> Self = Self::from_bits(self.to_bits().wrapping_sub(other.to_bits()));
                 shift_left(self, count: i32) -> Self = Self::from_bits(self.to_bits() << count);
@@ -101,6 +105,10 @@ pub const fn two_to(n: i32) -> f64 {
     f64::from_bits(((n + 1023) as u64) << 52)
 }
 
+pub const fn or_zero(numbers: &[f64], n: usize) -> f64 {
+    if n < numbers.len() { numbers[n] } else { 0.0 }
+}
+
 /// Evaluates one of the [`Constants`]. Even and odd powers make two chains, which halves the wait. There is no loop for
 /// LLVM to unroll at each use.
 macro_rules! polynomial {
@@ -112,7 +120,7 @@ macro_rules! polynomial {
         let (x, mut this, mut other): (F, F, F) = ($x, $x, $x);
         let square = x * x;
         $(if const { $n < F::CONSTANTS.$name.len() } {
-            let term = F::of(const { if $n < F::CONSTANTS.$name.len() { F::CONSTANTS.$name[$n] } else { 0.0 } });
+            let term = F::of(const { super::format::or_zero(F::CONSTANTS.$name, $n) });
             let is_first = const { $n + 2 >= F::CONSTANTS.$name.len() };
             (this, other) = (if is_first { term } else { other.mul_add(square, term) }, this);
         })*

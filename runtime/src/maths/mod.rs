@@ -14,6 +14,8 @@ mod exponentials;
 mod format;
 mod logarithms;
 mod powers;
+#[cfg(test)]
+mod tests;
 mod wide;
 
 /// Each line gives a function's name, its name in kernels, its operands, and its module.
@@ -30,7 +32,7 @@ macro_rules! functions {
         /// Vector kernels inline the functions. All other code calls them, which keeps it short, and lets it use fused
         /// multiply-adds that its own instruction set lacks.
         #[doc(hidden)]
-        pub trait Maths: Sized {
+        pub trait Maths: Halves {
             $(fn $of<const VECTOR: bool>($($operand: Self),*) -> Self;)*
         }
 
@@ -66,6 +68,41 @@ macro_rules! functions {
             }
         )*}
     };
+}
+
+/// Each line gives one half of a function, how it reduces its argument, and the names of the whole.
+macro_rules! halves {
+    ($($half:ident $reduce:ident $name:ident $whole:ident;)*) => {
+        /// Kernels choose by `is_far` between two halves of `sin`, `cos` and `tan`.
+        #[doc(hidden)]
+        pub trait Halves: Sized {
+            fn of_is_far(x: Self) -> bool;
+            $(fn $half<const VECTOR: bool>(x: Self) -> Self;)*
+        }
+
+        halves!(f32: $($half $reduce $name $whole;)*);
+        halves!(f64: $($half $reduce $name $whole;)*);
+    };
+    ($t:ident: $($half:ident $reduce:ident $name:ident $whole:ident;)*) => {
+        impl Halves for $t {
+            crate::scalar::inlined! { of_is_far(x: $t) -> bool = circular::is_far(x); }
+            $(
+                #[inline(always)]
+                fn $half<const VECTOR: bool>(x: $t) -> $t {
+                    if const { VECTOR } { circular::Reduced::$reduce(x).$name(x) } else { $t::$whole::<false>(x) }
+                }
+            )*
+        }
+    };
+}
+
+halves! {
+    of_sin_near near sin of_sin;
+    of_sin_far far sin of_sin;
+    of_cos_near near cos of_cos;
+    of_cos_far far cos of_cos;
+    of_tan_near near tan of_tan;
+    of_tan_far far tan of_tan;
 }
 
 functions! {

@@ -54,6 +54,14 @@ fn method(call: &mut syn::ExprMethodCall) -> Option<TokenStream> {
     if !call.args.iter().all(may_be_float) {
         return None;
     }
+    let is_call = matches!(bare(&call.receiver), syn::Expr::Call(_) | syn::Expr::MethodCall(_));
+    if call.method == "log" && is_call && !has_closure(&call.receiver) && nesting(&call.receiver) < MOST_NESTED {
+        // A builder's `log` may return a borrow of a temporary, which would not outlive an arm.
+        let (probe, receiver) = (probe(call, nesting(&call.receiver) + 1), &call.receiver);
+        *call.receiver = syn::Expr::Verbatim(quote!(::foehn::__private::own::Logs::wrap(#probe, #receiver)));
+        return Some(call.to_token_stream());
+    }
+
     let (mut names, mut values, mut depth) = (Vec::new(), Vec::new(), 0);
     let mut repeat_or_bind = |name, operand: &mut syn::Expr, repeats: bool| {
         match repeats.then(|| nesting(operand)).filter(|&nesting| nesting < MOST_NESTED) {
@@ -64,37 +72,43 @@ fn method(call: &mut syn::ExprMethodCall) -> Option<TokenStream> {
             }
         };
     };
-    // Binding would move a place, and would drop a builder that the result of its `log` still borrows.
-    let is_builder = call.method == "log" && !has_closure(call.receiver.to_token_stream());
-    let is_repeated = is_place(&call.receiver) || is_builder;
-    repeat_or_bind("__foehn_receiver", &mut call.receiver, is_repeated);
-
-    let [ty, argument_type] = ["__foehn_type", "__foehn_argument_type"].map(local);
-    if let Some(argument) = call.args.first_mut() {
-        // Two copies of a closure would differ in type.
-        repeat_or_bind("__foehn_argument", argument, !has_closure(argument.to_token_stream()));
-        *argument = syn::Expr::Verbatim(quote!(::foehn::__private::tie(#argument_type, #argument)));
-    }
-    let own = local(&format!("__foehn_own{depth}"));
-    let (receiver, arguments, name) = (&call.receiver, &call.args, format_ident!("{}", call.method.to_string()));
-    let place = if is_field_of_variable(receiver) { quote!(&raw const #receiver) } else { quote!(&#receiver) };
-    let probe = if name == "atan2" || name == "sin_cos" { quote!(own_scalar) } else { quote!(own) };
-    let witness = arguments.first().map(|_| quote!(let #argument_type = ::core::marker::PhantomData;));
+    // Binding a place would move it.
+    let is_place = is_place(&call.receiver);
+    repeat_or_bind("__foehn_receiver", &mut call.receiver, is_place);
+    let [own, ty] = ["__foehn_own", "__foehn_argument_type"].map(local);
+    let witness = call.args.first_mut().map(|argument| {
+        repeat_or_bind("__foehn_argument", argument, !has_closure(argument));
+        *argument = syn::Expr::Verbatim(quote!(::foehn::__private::tie(#ty, #argument)));
+        quote!(let #ty = ::core::marker::PhantomData;)
+    });
+    let (probe, place, arguments) = (probe(call, depth), pointer(&call.receiver), &call.args);
+    let name = format_ident!("{}", call.method.to_string());
     Some(quote!(::core::convert::identity(match (#(#values,)*) {
         #[allow(unused_mut, unused_parens, static_mut_refs)]
         (#(mut #names,)*) => {
             #witness
-            match {
-                use ::foehn::__private::own::{OfArray as _, OfFloat as _, OfLookAlike as _};
-                let #ty = ::foehn::__private::own::Receiver::UNKNOWN;
-                if false { #ty.is(#place) }
-                #ty.#probe()
-            } {
+            match #probe {
                 ::core::option::Option::None => #call,
                 ::core::option::Option::Some(#own) => #own.read(#place).#form(::foehn::__private::names::#name, #arguments),
             }
         }
     })))
+}
+
+/// Asks the type of the receiver, without evaluating it. The name of a variable records the `depth` for [`nesting`].
+fn probe(call: &syn::ExprMethodCall, depth: usize) -> TokenStream {
+    let (ty, place) = (local(&format!("__foehn_type{depth}")), pointer(&call.receiver));
+    let own = if call.method == "atan2" || call.method == "sin_cos" { quote!(own_scalar) } else { quote!(own) };
+    quote!({
+        use ::foehn::__private::own::{OfArray as _, OfFloat as _, OfLookAlike as _};
+        let #ty = ::foehn::__private::own::Receiver::UNKNOWN;
+        if false { #ty.is(#place) }
+        #ty.#own()
+    })
+}
+
+fn pointer(receiver: &syn::Expr) -> TokenStream {
+    if is_field_of_variable(receiver) { quote!(&raw const #receiver) } else { quote!(&#receiver) }
 }
 
 fn local(name: &str) -> Ident {
@@ -103,7 +117,7 @@ fn local(name: &str) -> Ident {
 
 /// How many calls within `expr` repeat each other's text.
 fn nesting(expr: &syn::Expr) -> usize {
-    let depth = |word: &String| word.strip_prefix("__foehn_own")?.parse().ok();
+    let depth = |word: &String| word.strip_prefix("__foehn_type")?.parse().ok();
     words(expr.to_token_stream()).iter().filter_map(depth).max().unwrap_or(0)
 }
 
@@ -115,9 +129,10 @@ fn may_be_float(argument: &syn::Expr) -> bool {
     }
 }
 
-fn has_closure(tokens: TokenStream) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Group(group) => has_closure(group.stream()),
+/// Two copies of a closure differ in type.
+fn has_closure(code: &impl ToTokens) -> bool {
+    code.to_token_stream().into_iter().any(|token| match token {
+        TokenTree::Group(group) => has_closure(&group.stream()),
         TokenTree::Punct(punct) => punct.as_char() == '|',
         TokenTree::Ident(word) => word == "async",
         TokenTree::Literal(_) => false,

@@ -1,7 +1,4 @@
-//! Lets code that runs as written tell std's and ndarray's functions from their look-alikes, and use foehn's instead.
-//!
-//! As in `link`, the nearer method answers for the types that foehn knows, and a blanket one for all others. Whether a
-//! float is `f32` or `f64` is tested at run time, since it may be generic. An optimised build folds the test.
+//! Functions that are called as methods, of a float or of a whole array.
 
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
@@ -11,79 +8,10 @@ use std::sync::Arc;
 use ndarray::{Array, ArrayRef, Dimension};
 use num_traits::Float;
 
-use super::Maths;
-use crate::reduce::{Ndarray, same};
+use super::Function;
+use crate::maths::names;
+use crate::reduce::Ndarray;
 use crate::scalar::inlined;
-
-/// Outside a kernel's body, whose parameter of this name hides it, nothing is vector code.
-pub const VECTOR: bool = false;
-
-/// The name of a function.
-pub trait Function {
-    type Result<T>;
-
-    /// A function of one operand ignores the second.
-    fn of<T: Maths + Copy>(operands: [T; 2]) -> Self::Result<T>;
-
-    /// Whether `P` is the type of the function in std or num-traits.
-    fn is_named_by<P>() -> bool;
-
-    #[inline(always)]
-    fn of_any<T: Copy, R>(operands: [T; 2]) -> R {
-        let result = match same::<_, [f64; 2]>(operands) {
-            Some(operands) => same(Self::of(operands)),
-            None => same::<_, [f32; 2]>(operands).and_then(|operands| same(Self::of(operands))),
-        };
-        result.expect("the type was tested")
-    }
-}
-
-macro_rules! names {
-    ($($name:ident($($operand:ident),*) -> $result:ty = $value:expr;)*) => {
-        #[doc(hidden)]
-        #[allow(non_camel_case_types)]
-        pub mod names {$(
-            pub struct $name;
-
-            impl super::as_written::Function for $name {
-                type Result<T> = $result;
-
-                #[inline(always)]
-                fn of<T: super::Maths + Copy>([$($operand,)* ..]: [T; 2]) -> $result {
-                    $value
-                }
-
-                #[inline(always)]
-                fn is_named_by<P>() -> bool {
-                    super::as_written::is_named_by!(P, $name)
-                }
-            }
-        )*}
-    };
-}
-pub(super) use names;
-
-macro_rules! is_named_by {
-    ($path:ty, $name:ident) => {{
-        use num_traits::{Float, real::Real};
-        use $crate::maths::as_written::type_of;
-        [
-            type_of(f64::$name),
-            type_of(f32::$name),
-            type_of(<f64 as Float>::$name),
-            type_of(<f32 as Float>::$name),
-            type_of(<f64 as Real>::$name),
-            type_of(<f32 as Real>::$name),
-        ]
-        .contains(&typeid::of::<$path>())
-    }};
-}
-pub(super) use is_named_by;
-
-#[inline(always)]
-pub(super) fn type_of<P>(_: P) -> std::any::TypeId {
-    typeid::of::<P>()
-}
 
 #[inline(always)]
 fn is_primitive<T>() -> bool {
@@ -257,37 +185,38 @@ impl LookAlike {
     }
 }
 
-/// A path such as `f64::exp`, which its type identifies. It comes a second time, as a pointer if it has the right form.
-pub struct Path<P>(pub P);
-
-macro_rules! paths {
-    ($($trait:ident::$method:ident($($operand:ident: $t:ident),*) -> $result:ty = $own:expr;)*) => {
-        $(
-            pub trait $trait<T> {
-                fn $method<F: Function>(self, name: F, path: fn($($t),*) -> $result) -> fn($($t),*) -> $result;
-            }
-
-            impl<T: Copy, P: Fn($($t),*) -> $result> $trait<T> for Path<P> {
-                #[inline(always)]
-                fn $method<F: Function>(self, _: F, path: fn($($t),*) -> $result) -> fn($($t),*) -> $result {
-                    if F::is_named_by::<P>() { |$($operand),*| $own } else { path }
-                }
-            }
-        )*
-
-        pub trait OtherPath<P> {$(
-            #[inline(always)]
-            fn $method<F>(&self, _: F, path: P) -> P {
-                path
-            }
-        )*}
-    };
+/// Makes of a temporary something whose `log` is foehn's, or else leaves it as it is.
+pub trait Logs<R> {
+    type Wrapped;
+    fn wrap(self, value: R) -> Self::Wrapped;
 }
 
-paths! {
-    UnaryPath::unary(x: T) -> T = F::of_any([x; 2]);
-    BinaryPath::binary(x: T, y: T) -> T = F::of_any([x, y]);
-    PairPath::pair(x: T) -> (T, T) = F::of_any([x; 2]);
+impl<R> Logs<R> for Option<LookAlike> {
+    type Wrapped = R;
+    inlined! { wrap(self, value: R) -> R = value; }
 }
 
-impl<P> OtherPath<P> for Path<P> {}
+impl<R: Pointee<Via>, Via> Logs<R> for Option<FloatReader<R, Via>> {
+    type Wrapped = Own<R::Float>;
+    inlined! { wrap(self, value: R) -> Own<R::Float> = Own(value.float()); }
+}
+
+impl<T: Float> Own<T> {
+    #[inline(always)]
+    pub fn log(self, base: T) -> T {
+        if is_primitive::<T>() { self.binary(names::log, base) } else { self.0.log(base) }
+    }
+}
+
+pub struct WrappedArray<A>(A);
+
+impl<A> Logs<A> for Option<ArrayReader<A>> {
+    type Wrapped = WrappedArray<A>;
+    inlined! { wrap(self, value: A) -> WrappedArray<A> = WrappedArray(value); }
+}
+
+impl<A: Ndarray<Element: Float>> WrappedArray<A> {
+    pub fn log(self, base: A::Element) -> Array<A::Element, A::Rank> {
+        self.0.array().mapv(|x| Own(x).log(base))
+    }
+}
