@@ -33,7 +33,7 @@ const PARAMETERS: [(&str, &str, &str); 22] = [
 ];
 
 /// Inside a program these have results of foehn's own, which plain Rust need not match.
-const DEPARTURES: [&str; 5] = [".sum()", ".dot(", "Sum::", ".exp()", ".sin()"];
+const DEPARTURES: [&str; 8] = [".sum()", ".dot(", "Sum::", ".exp()", ".sin()", ".powf(", ".log(", ".atan2("];
 
 #[derive(Clone)]
 pub struct Program {
