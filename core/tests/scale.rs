@@ -61,6 +61,16 @@ fn the_expansion_of_400_costly_branches_is_linear() {
     });
 }
 
+#[test]
+fn the_expansion_of_nested_functions_is_linear() {
+    for (open, close) in [("x.hypot(", ")"), ("b[", " as usize].ln()"), ("(", ").abs().log(x)")] {
+        assert_linear(24, |depth| {
+            let value = format!("{}x{}", open.repeat(depth), close.repeat(depth));
+            format!("fn f(a: &mut [f64], b: &[f64], x: f64) {{ for i in 0..a.len() {{ a[i] += {value}; }} }}")
+        });
+    }
+}
+
 /// Only methods are inlined without rustc's help.
 #[test]
 fn the_expansion_of_a_chain_of_50_calls_is_linear() {

@@ -33,6 +33,12 @@ fn mix(a: &mut ArrayRef2<f64>, b: &ArrayRef2<f64>, mask: Option<&ArrayRef2<bool>
     }
 }
 
+#[program(strict)]
+fn damp(a: &mut ArrayRef2<f64>, rate: f64) {
+    a.mapv_inplace(f64::tanh);
+    a.mapv_inplace(|x| (x * rate.ln()).exp().powf(rate) + x.abs().log(3.0).atan2(x));
+}
+
 struct Model {
     old: Array2<f64>,
     new: Array2<f64>,
@@ -84,6 +90,7 @@ fn the_sample_is_compiled_and_right() {
         let start = Array2::from_shape_fn((20, 30), |(j, i)| ((j * i) as f64).sin());
         let mut model = Model { old: halved(&start), new: start.clone(), dx: 0.3 };
         mix(&mut model.old, &start, Some(&start.mapv(|x| x > 0.0)));
+        damp(&mut model.old, 0.9);
         model.run(3, &[[1, 2]]);
         model.report()
     };

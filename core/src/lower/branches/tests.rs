@@ -56,7 +56,7 @@ fn branches_nest_and_take_in_what_only_they_need() {
     check(
         "let (x, y) = (a[i].ln(), a[i].exp());
         if q[i] > 0.0 {
-            q[i] = if t[i] < 1.0 { x.cbrt() * y } else { y.sin() };
+            q[i] = if t[i] < 1.0 { x.cbrt() * y } else { y.atan() };
         }
         t[i] = 0.0;",
         expect![[r#"
@@ -66,7 +66,7 @@ fn branches_nest_and_take_in_what_only_they_need() {
                 ln
                 cbrt
               if !(t[i0] < 1.0)
-                sin
+                atan
             1 of 2 stores are masked
         "#]],
     );
@@ -104,5 +104,20 @@ fn a_loop_follows_earlier_checks_and_has_its_own_branches() {
               2 checks
             0 of 1 stores are masked
         "#]],
+    );
+}
+
+#[test]
+fn huge_angles_take_a_branch_of_their_own() {
+    check(
+        "b[i] = a[i].sin();",
+        expect![[r#"
+        is_far
+        if is_far(a[i0])
+          sin_far
+        if !is_far(a[i0])
+          sin_near
+        0 of 1 stores are masked
+    "#]],
     );
 }
