@@ -8,6 +8,7 @@ mod dead;
 mod edges;
 mod fast_math;
 mod fuse;
+mod initial;
 mod maps;
 mod privatise;
 mod reductions;
@@ -31,6 +32,7 @@ pub fn simplify(region: &mut Region) -> Result<(), Vec<(usize, Refusal)>> {
         ("wraps_to_selects", wrap::wraps_to_selects),
         // Before anything is removed, so that a removed read still panics.
         ("hoist_checks", checks::hoist_checks),
+        ("forward_initial_values", initial::forward_initial_values),
         ("remove_dead", dead::remove_dead),
         ("fuse_producers", fuse::fuse_producers),
         ("split_index_sets", split::split_index_sets),
