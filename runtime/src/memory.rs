@@ -87,6 +87,18 @@ pub(crate) fn prefetch_ahead(address: *const u8) {
     }
 }
 
+/// Asks for a line to come as far as the second-level cache. A hint, so any address will do.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+pub(crate) fn prefetch(address: *const u8) {
+    // SAFETY: every x86-64 processor has SSE.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(address.cast());
+    }
+}
+
 pub(crate) fn finish_streaming() {
     // SAFETY: every x86-64 processor has SSE.
     #[cfg(target_arch = "x86_64")]

@@ -11,7 +11,7 @@ mod sealed {
 
 /// A primitive number or `bool`.
 pub trait Scalar:
-    sealed::Sealed + crate::reduce::Reducible + Copy + Default + PartialOrd + Send + Sync + 'static
+    sealed::Sealed + crate::reduce::Reducible + Copy + std::fmt::Debug + Default + PartialOrd + Send + Sync + 'static
 {
     /// `a as To`.
     fn convert<To: Number>(a: Self) -> To;

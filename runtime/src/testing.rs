@@ -17,7 +17,8 @@ pub struct Tuning {
     pub block: Option<isize>,
     /// Planes per step of a sweep.
     pub planes: Option<isize>,
-    /// Which of the kernels' layouts to use, modulo their number.
+    /// Which of the kernels' layouts to use, modulo their number. A mesh has only one, so there an odd number hands
+    /// the lanes out in reverse, which shows if they depend on each other.
     pub layout: Option<usize>,
     /// Whether to iterate in aligned copies of the caller's arrays.
     pub realign: Option<bool>,

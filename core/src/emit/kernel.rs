@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::chunk::Lanes;
 use super::scalars::{self, is_literal};
 use super::{Generics, int, type_name, variant_name};
-use crate::ir::{Affine, Check, Checked, DIMS, Expr, Map, Node, Region};
+use crate::ir::{Affine, Check, Checked, Expr, Map, Node, Region};
 use crate::lower::{Code, Kernel, Lowered, Order, Subscript, Variant, is_function, is_repeatable};
 
 /// The invariants that kernels read. Each is a field of the region's `Scalars`.
@@ -38,8 +38,9 @@ pub fn kernel(
     scalars: &mut Scalars,
     generics: &Generics,
 ) -> [TokenStream; 2] {
-    let (names, lines) = Default::default();
-    let mut printer = Printer { region, lowered, map, kernel, scalars, names, lines, lanes: None };
+    let (names, places, lines) = Default::default();
+    let mut printer = Printer { region, lowered, map, kernel, scalars, names, places, lines, lanes: None };
+    let gathers = lowered.mesh.map(|mesh| printer.gathers(mesh));
     let function = printer.function();
     let types = map.stores.iter().zip(&kernel.args).rfold(quote!(()), |types, (store, arg)| {
         let ty = type_name(region, region.arrays[store.array].ty);
@@ -63,6 +64,7 @@ pub fn kernel(
         const COST: usize = #cost;
         const IN_PLACE: bool = #in_place;
 
+        #gathers
         #function
 
         #[inline(always)]
@@ -84,19 +86,24 @@ pub fn kernel(
 
 pub(super) struct Printer<'a> {
     pub region: &'a mut Region,
-    lowered: &'a Lowered,
+    pub lowered: &'a Lowered,
     pub map: &'a Map,
-    kernel: &'a Kernel,
+    pub kernel: &'a Kernel,
     scalars: &'a mut Scalars,
-    names: FxHashMap<Expr, Ident>,
-    lines: Vec<TokenStream>,
+    pub names: FxHashMap<Expr, Ident>,
+    /// By argument and axis, how far each computed subscript leads, or else the own element.
+    pub places: FxHashMap<(usize, Option<(usize, Expr)>), Ident>,
+    pub lines: Vec<TokenStream>,
     /// Only while a chunk is being printed.
     pub lanes: Option<Lanes>,
 }
 
 impl Printer<'_> {
-    /// `Body::point`, or `Body::chunk`.
+    /// `Body::point`, or `Body::chunk`, or `Body::row`.
     fn function(&mut self) -> TokenStream {
+        if let Some(mesh) = self.lowered.mesh.filter(|mesh| mesh.has_columns(self.kernel)) {
+            return self.column(mesh);
+        }
         if let Some(branches) = &self.kernel.branches {
             let chunk = self.chunk(branches, &Self::stores);
             return quote! {
@@ -125,14 +132,14 @@ impl Printer<'_> {
         }
     }
 
-    fn stores(&mut self) -> TokenStream {
+    pub fn stores(&mut self) -> TokenStream {
         let values = Vec::from_iter(self.map.stores.iter().map(|store| self.define(store.value)));
         values.iter().rfold(quote!(()), |rest, value| quote!((Store(#value), #rest)))
     }
 
     /// The definitions so far, which are then forgotten.
     pub fn take_lines(&mut self) -> Vec<TokenStream> {
-        self.names = FxHashMap::default();
+        (self.names, self.places) = Default::default();
         std::mem::take(&mut self.lines)
     }
 
@@ -175,7 +182,7 @@ impl Printer<'_> {
     }
 
     /// With the number of each one's axis.
-    fn computed_subscripts(&self, load: Expr) -> Vec<(usize, Expr)> {
+    pub fn computed_subscripts(&self, load: Expr) -> Vec<(usize, Expr)> {
         let arg = &self.kernel.args[self.kernel.loads[&load].0];
         self.region.exprs[load]
             .operands()
@@ -212,7 +219,7 @@ impl Printer<'_> {
         quote!({ #(#harmless)* #operation })
     }
 
-    fn scalar(&mut self, invariant: Expr) -> TokenStream {
+    pub fn scalar(&mut self, invariant: Expr) -> TokenStream {
         if is_literal(&self.region.exprs[invariant]) {
             return scalars::value(self.region, invariant, &|_| unreachable!("a literal has no operands"));
         }
@@ -237,20 +244,21 @@ impl Printer<'_> {
     fn load(&mut self, load: Expr) -> TokenStream {
         let (number, offsets) = self.kernel.loads[&load];
         let arg = &self.kernel.args[number];
-        let (ty, follows, strided, offsets) =
+        let (ty, mut follows, strided, offsets) =
             (type_name(self.region, self.region.exprs.ty(load)), arg.follows, arg.strided, offsets.map(int));
         let computed = self.computed_subscripts(load);
-        if computed.is_empty() {
+        let mut places =
+            Vec::from_iter(computed.into_iter().map(|(axis, subscript)| self.place(load, axis, subscript)));
+        if let Some((place, dim)) = self.own_place(number) {
+            places.push(place);
+            follows &= !(1 << dim);
+        } else if let Some((earlier, bytes)) = self.earlier_slot(number) {
+            return quote!(at.gather::<#ty, #follows, #strided>(#earlier, [#(#offsets),*], #bytes));
+        }
+        if places.is_empty() {
             return quote!(at.load::<#ty, #follows, #strided>(#number, [#(#offsets),*]));
         }
-        let mut indices = vec![quote!(0); DIMS];
-        for (axis, subscript) in computed {
-            // Where the user's code does not read, or panics, any element will do.
-            let extent = self.region.exprs.usize(self.region.arrays[arg.array].shape[axis].clone());
-            let (index, extent) = (self.names[&subscript].clone(), self.scalar(extent));
-            indices[self.lowered.dims[arg.array][axis]] = quote!(select(#index < #extent, #index, 0));
-        }
-        quote!(at.gather::<#ty, #follows, #strided>(#number, [#(#offsets),*], [#(#indices),*]))
+        quote!(at.gather::<#ty, #follows, #strided>(#number, [#(#offsets),*], #(#places)+*))
     }
 
     /// The call has the user's span, so that a panic names the user's line.
@@ -262,8 +270,9 @@ impl Printer<'_> {
                 quote_spanned!(check.span=> <#ty>::check(#arguments))
             }
             Checked::Subscripts(array) => {
-                let array = &self.region.arrays[array].name;
-                quote_spanned!(check.span=> check_index(#array, [#(#index),*], [#(#shape),*]))
+                let (entries, array) = (self.entries(check), &self.region.arrays[array].name);
+                let arguments = quote!(#array, [#(#index),*], [#(#shape),*]);
+                quote_spanned!(check.span=> #(check_entry(#arguments, #entries);)* check_index(#arguments))
             }
             Checked::Ends => unreachable!("the loop itself stands for it"),
         };
@@ -272,7 +281,7 @@ impl Printer<'_> {
 
     /// Whether the check fails. One of overflow is simply made, since most builds turn it into nothing.
     pub fn fails(&mut self, check: &Check) -> TokenStream {
-        if matches!(check.of, Checked::Op(op, _) if !matches!(op.risk(), Some("Div" | "Rem" | "Clamp"))) {
+        if check.is_of_overflow() {
             let check = self.check(check);
             return quote!(({ #check false }));
         }

@@ -3,6 +3,7 @@
 mod call;
 mod chunk;
 mod kernel;
+mod mesh;
 mod module;
 mod scalars;
 mod table;

@@ -22,9 +22,14 @@ pub fn module(region: &mut Region, lowered: &Lowered, links: &Links) -> TokenStr
         Vec::from_iter(lowered.kernels.values().flat_map(|kernel| &kernel.variants).map(|variant| variant.order));
     orders.sort_unstable();
     orders.dedup();
+    let rolls = lowered.mesh.map(|_| {
+        quote!(
+            const ROLLS: bool = false;
+        )
+    });
     let layouts = orders.into_iter().map(|order| {
         let name = layout_name(order);
-        quote!(#[derive(Clone, Copy)] struct #name; impl Layout for #name { const ORDER: [usize; 4] = [#(#order),*]; })
+        quote!(#[derive(Clone, Copy)] struct #name; impl Layout for #name { const ORDER: [usize; 4] = [#(#order),*]; #rolls })
     });
     let fields = Vec::from_iter((0..scalars.fields.len()).map(|number| format_ident!("s{number}")));
     let field_types = Vec::from_iter(scalars.fields.iter().map(|&expr| type_name(region, region.exprs.ty(expr))));

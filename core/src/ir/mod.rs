@@ -138,6 +138,13 @@ pub struct Check {
     pub span: Span,
 }
 
+impl Check {
+    /// Whether it panics only in builds that check for overflow.
+    pub fn is_of_overflow(&self) -> bool {
+        matches!(self.of, Checked::Op(op, _) if !matches!(op.risk(), Some("Div" | "Rem" | "Clamp")))
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Checked {
     /// With the type of its result. A cast never panics, but is taken not to wrap where it is part of an index.

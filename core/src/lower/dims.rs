@@ -17,9 +17,13 @@ pub fn assign(region: &Region, maps: &[MapId]) -> (ArrayDims, FxHashMap<MapId, V
     let is_users = |array: ArrayId| !matches!(region.arrays[array].role, Role::Temporary { added: 1.., .. });
     let mut maps =
         Vec::from_iter(maps.iter().map(|&id| (id, &region.maps[id], region.maps[id].accesses(&region.exprs))));
-    maps.sort_by_key(|(_, map, _)| Reverse(map.axes.len()));
-    let used =
-        || maps.iter().flat_map(|(.., accesses)| accesses).map(|access| access.array).filter(|&array| is_users(array));
+    maps.sort_by_key(|(_, map, _)| (Reverse(map.axes.len()), map.stores.is_empty()));
+    // Tables and weights, such as `w[[e, 0]]`, have an axis that no loop goes along. They say little about the loops.
+    let mut is_field = vec![false; region.arrays.len()];
+    for access in maps.iter().flat_map(|(.., accesses)| accesses) {
+        is_field[access.array.number()] |= access.subscripts.iter().all(|&own| region.exprs.constant(own).is_none());
+    }
+    let used = || region.arrays.ids().filter(|&array| is_field[array.number()] && is_users(array));
     let highest = used().map(rank).max().unwrap_or(0);
     let mut placed: Vec<Option<Vec<usize>>> = vec![None; region.arrays.len()];
     for array in used().filter(|&array| rank(array) == highest) {

@@ -60,7 +60,7 @@ pub fn choose(kernels: &mut [Kernel]) -> usize {
     layouts.len()
 }
 
-fn order(kernel: &Kernel, used: &[usize], vector: usize) -> Order {
+pub fn order(kernel: &Kernel, used: &[usize], vector: usize) -> Order {
     let outer = Vec::from_iter(used.iter().copied().filter(|&dim| dim != vector));
     let unused = (0..DIMS).filter(|dim| *dim != vector && !used.contains(dim));
     let mut dims = outer.iter().take(1).copied().chain(unused).chain(outer.iter().skip(1).copied()).chain([vector]);

@@ -4,11 +4,13 @@ mod args;
 mod branches;
 mod dims;
 mod layouts;
+mod mesh;
 mod slices;
 
 pub use args::{Arg, Subscript};
 pub use branches::{Branches, Test, Work, is_function, is_repeatable};
 pub use layouts::{Code, Order, Variant};
+pub use mesh::{Mesh, sole_entry};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::SelfDependences;
@@ -19,6 +21,7 @@ pub struct Lowered {
     pub dims: Table<ArrayId, Vec<usize>>,
     pub kernels: FxHashMap<MapId, Kernel>,
     pub layouts: usize,
+    pub mesh: Option<Mesh>,
     pub slices: Vec<slices::Slice>,
 }
 
@@ -80,7 +83,11 @@ pub fn lower(region: &Region) -> Lowered {
         Kernel { dims, axes, args, loads, in_place, branches, cost, depth, variants: Vec::new() }
     };
     let mut kernels = Vec::from_iter(maps.iter().map(kernel));
-    let layouts = layouts::choose(&mut kernels);
+    let mesh = mesh::find(region, &maps, &kernels, &array_dims);
+    let layouts = match mesh {
+        Some(mesh) => mesh.choose(region, &maps, &mut kernels),
+        None => layouts::choose(&mut kernels),
+    };
     let slices = slices::take(region, &mut kernels);
-    Lowered { slices, dims: array_dims, kernels: maps.into_iter().zip(kernels).collect(), layouts }
+    Lowered { slices, dims: array_dims, kernels: maps.into_iter().zip(kernels).collect(), layouts, mesh }
 }

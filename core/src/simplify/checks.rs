@@ -43,11 +43,23 @@ fn hoist_in(region: &mut Region, steps: &[Step], when: Expr) {
                 checks.retain(|check| {
                     seen.insert((check.guard, check.of, check.operands.clone())) && !hoist(region, check, &axes, when)
                 });
+                // A kernel then has to look only at the subscripts that come from data.
+                for part in Vec::from_iter(checks.iter().filter_map(|check| affine_part(&region.exprs, check))) {
+                    hoist(region, &part, &axes, when);
+                }
                 region.maps[*map].checks = checks;
             }
             _ => {}
         }
     }
+}
+
+fn affine_part(exprs: &Exprs, check: &Check) -> Option<Check> {
+    let Checked::Subscripts(_) = check.of else { return None };
+    let (subscripts, extents) = check.operands.split_at(check.operands.len() / 2);
+    let affine = subscripts.iter().zip(extents).filter(|&(&subscript, _)| exprs.affine(subscript).is_some());
+    let (subscripts, extents): (Vec<Expr>, Vec<Expr>) = affine.unzip();
+    (!subscripts.is_empty()).then(|| Check { operands: [subscripts, extents].concat(), ..check.clone() })
 }
 
 /// Whether requirements now stand for the check.

@@ -2,12 +2,15 @@
 
 use std::marker::PhantomData;
 
+use super::Places;
 use crate::bounds::{DIMS, Order};
 use crate::memory::prefetch_ahead;
 
 /// An order of loops, as a type.
 pub trait Layout: Copy {
     const ORDER: Order;
+    /// Whether an argument may be a window that rolls.
+    const ROLLS: bool = true;
 }
 
 /// One array as one kernel sees it. With `x` in the kernel's order, a point lies at
@@ -22,6 +25,7 @@ pub struct Arg {
     pub(crate) mask: isize,
     /// The strides along the array's own dimensions, for indices that come from data.
     pub(crate) own_strides: [isize; DIMS],
+    pub(crate) places: Places,
     /// A store bypasses the cache if it is aligned and its address has none of these bits.
     pub(crate) streams_if_clear: usize,
     /// In the first argument: whether the kernel's inputs come from memory.
@@ -32,7 +36,17 @@ impl Arg {
     /// One that does not roll, stream or prefetch.
     pub(crate) fn linear(slot: usize, offset: isize, strides: [isize; DIMS]) -> Self {
         let (own_strides, streams_if_clear) = (strides, usize::MAX);
-        Self { slot, offset, strides, phase: 0, mask: -1, own_strides, streams_if_clear, prefetches: false }
+        Self {
+            slot,
+            offset,
+            strides,
+            phase: 0,
+            mask: -1,
+            own_strides,
+            places: Places(std::ptr::null()),
+            streams_if_clear,
+            prefetches: false,
+        }
     }
 }
 
@@ -69,7 +83,7 @@ impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
         unsafe { self.address::<T, FOLLOWS, STRIDED>(arg, offsets).read() }
     }
 
-    /// As [`load`](Self::load), but further along by `indices`, which are given for each dimension of the array.
+    /// As [`load`](Self::load), but further along by the `bytes` that [`along`](Self::along) and [`element`](Self::element) gave.
     ///
     /// # Safety
     /// As for `load`.
@@ -78,11 +92,8 @@ impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
         self,
         arg: usize,
         offsets: [isize; DIMS],
-        indices: [usize; DIMS],
+        bytes: isize,
     ) -> T {
-        let [a, b, c, d] = unsafe { self.arg(arg).own_strides };
-        let bytes =
-            indices[0] as isize * a + indices[1] as isize * b + indices[2] as isize * c + indices[3] as isize * d;
         unsafe { self.address::<T, FOLLOWS, STRIDED>(arg, offsets).wrapping_byte_offset(bytes).read() }
     }
 
@@ -108,7 +119,8 @@ impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
         let base = unsafe { *self.bases.as_ptr().add(arg.slot) };
         let mut bytes = arg.offset;
         if const { FOLLOWS >> L::ORDER[0] & 1 == 1 } {
-            bytes += ((self.x[0] + offsets[const { L::ORDER[0] }] + arg.phase) & arg.mask) * arg.strides[0];
+            let plane = self.x[0] + offsets[const { L::ORDER[0] }];
+            bytes += if const { L::ROLLS } { (plane + arg.phase) & arg.mask } else { plane } * arg.strides[0];
         }
         if const { FOLLOWS >> L::ORDER[1] & 1 == 1 } {
             bytes += (self.x[1] + offsets[const { L::ORDER[1] }]) * arg.strides[1];

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Arg, At, Axis, Body, Entry, Layout, ScalarBytes, Stores};
+use super::{Arg, At, Axis, Body, Entry, Layout, Row, ScalarBytes, Stores};
 use crate::bounds::Bounds;
 use crate::memory::CACHE_LINE;
 
@@ -95,7 +95,9 @@ unsafe fn planes<K: Body, L: Layout, const VECTOR: bool, const REGISTER: usize, 
     along!(at, bounds, 0, PLANES as isize, {
         along!(at, bounds, 1, 1, {
             along!(at, bounds, 2, 1, unsafe {
-                if const { VECTOR } {
+                if const { K::ROWS } {
+                    K::row(Row::<L, VECTOR, REGISTER>::new(at, bounds.hi[3]), scalars)
+                } else if const { VECTOR } {
                     let at = At { args: at.args, bases: at.bases, x: at.x, layout: at.layout };
                     row::<K, L, REGISTER, PLANES>(at, bounds.hi[3], scalars)
                 } else {

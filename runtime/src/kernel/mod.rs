@@ -3,6 +3,7 @@
 mod at;
 pub(crate) mod copy;
 mod loops;
+mod mesh;
 mod stores;
 mod transpose;
 
@@ -10,6 +11,8 @@ use std::mem::MaybeUninit;
 
 pub use at::{Arg, At, Layout};
 pub use loops::Entries;
+pub use mesh::{Gather, Lookup, Mesh, Places, Row};
+pub(crate) use mesh::{HINTS, Hint, Visit};
 pub use stores::{Store, Stores, Unchanged};
 
 use crate::bounds::{Bounds, DIMS, Order};
@@ -44,6 +47,9 @@ pub trait Body {
     const IN_PLACE: bool;
     /// Whether the body has branches or loops of its own. It then supplies `chunk` in place of `point`.
     const BRANCHES: bool = false;
+    /// Whether the body supplies `row` in place of `point`.
+    const ROWS: bool = false;
+    const MESH: Option<Mesh> = None;
 
     /// # Safety
     /// Every access of the body at this point is in bounds.
@@ -61,6 +67,15 @@ pub trait Body {
         _: &mut <Self::Stores as Stores>::Lanes,
     ) -> Unchanged {
         unreachable!("a body has either points or chunks")
+    }
+
+    /// # Safety
+    /// As for `point`, at each point of the row.
+    unsafe fn row<L: Layout, const VECTOR: bool, const REGISTER: usize>(
+        _: Row<L, VECTOR, REGISTER>,
+        _: &Self::Scalars,
+    ) {
+        unreachable!("this body has no rows")
     }
 
     /// Calls [`At::prefetch`] for the arguments that may come from memory.
@@ -88,6 +103,7 @@ pub struct Kernel {
     pub lanes: usize,
     /// Roughly the instructions per point.
     pub cost: usize,
+    pub mesh: Option<Mesh>,
     /// One for each of the region's layouts.
     pub variants: &'static [Variant],
 }
@@ -113,7 +129,7 @@ impl PerIsa {
 
 impl Kernel {
     pub const fn of<K: Body>(variants: &'static [Variant]) -> Self {
-        Self { axes: K::AXES, lanes: K::LANES, cost: K::COST, variants }
+        Self { axes: K::AXES, lanes: K::LANES, cost: K::COST, mesh: K::MESH, variants }
     }
 }
 

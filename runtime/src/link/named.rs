@@ -1,5 +1,6 @@
 //! Gives code that runs as written a panic that names the array, the index and the shape.
 
+use std::fmt::Debug;
 use std::marker::PhantomData;
 
 use super::leaf::{Leaf, Rank, Source};
@@ -72,17 +73,55 @@ pub fn check_index<const N: usize, const M: usize>(name: &str, index: [usize; N]
     let mut axis = 0;
     while axis < N && N <= M {
         if index[axis] >= shape[axis] {
-            out_of_range(name, index, shape);
+            out_of_range(name, index, shape, "");
         }
         axis += 1;
     }
 }
 
+/// The entry of a table that the index along `axis` comes from.
+pub struct TableEntry<T, const R: usize> {
+    pub axis: usize,
+    pub table: &'static str,
+    pub row: [usize; R],
+    pub value: T,
+}
+
+/// Panics if the entry puts `index` out of range.
+#[inline(always)]
+#[track_caller]
+pub fn check_entry<T: Debug, const N: usize, const R: usize>(
+    name: &str,
+    index: [usize; N],
+    shape: [usize; N],
+    entry: TableEntry<T, R>,
+) {
+    if index[entry.axis] >= shape[entry.axis] {
+        bad_entry(name, index, shape, entry);
+    }
+}
+
+#[cold]
+#[track_caller]
+fn bad_entry<T: Debug, const N: usize, const R: usize>(
+    name: &str,
+    index: [usize; N],
+    shape: [usize; N],
+    entry: TableEntry<T, R>,
+) -> ! {
+    out_of_range(name, index, shape, &cause(entry.table, &entry.row, &entry.value))
+}
+
+fn cause(table: &str, row: &[usize], value: &dyn Debug) -> String {
+    let row: &dyn Debug = if let [only] = row { only } else { &row };
+    format!(": row {row:?} of `{table}` holds {value:?}")
+}
+
 /// An index that wrapped below zero is shown as the negative number that was meant.
 #[cold]
 #[track_caller]
-fn out_of_range<const N: usize, const M: usize>(name: &str, index: [usize; N], shape: [usize; M]) -> ! {
+fn out_of_range<const N: usize, const M: usize>(name: &str, index: [usize; N], shape: [usize; M], cause: &str) -> ! {
     let index = index.map(|index| index as isize);
     let line = std::panic::Location::caller().line();
-    panic!("index {index:?} is out of range for `{name}`, whose shape is {:?}, at line {line}", &shape[..N])
+    panic!("index {index:?} is out of range for `{name}`, whose shape is {:?}, at line {line}{cause}", &shape[..N])
 }

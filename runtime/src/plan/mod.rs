@@ -8,13 +8,15 @@
 //! 6. `carry` passes a temporary's values from one block's window to another's.
 //! 7. `sweep` runs each block a few planes at a time, and `windows` finds room for its temporaries.
 //!
-//! Steps 4 to 7 all rest on one operation, `cut`. `reductions` says where a reduction needs a barrier.
+//! Steps 4 to 7 all rest on one operation, `cut`. `reductions` says where a reduction needs a barrier. On a mesh,
+//! `mesh` takes the place of steps 3 to 7.
 
 mod blocks;
 mod carry;
 mod chain;
 mod cut;
 mod fills;
+mod mesh;
 mod pack;
 mod reductions;
 mod segment;
@@ -50,28 +52,37 @@ pub struct Plan {
     pub handle_swaps: Vec<(usize, usize)>,
     /// The scratch starts with this many bytes of accumulators, which must be zero.
     pub accumulator_bytes: usize,
+    /// The plan is right only while the neighbour tables hold what they did.
+    pub tables: Vec<mesh::Snapshot>,
     pub counts: Counts,
 }
 
 /// Lanes that are independent of each other. One thread runs a lane's sweeps, in order.
-pub struct Phase(Vec<Vec<Sweep>>);
+pub enum Phase {
+    Sweeps(Vec<Vec<Sweep>>),
+    Routes(Vec<mesh::Route>),
+}
 
 impl Phase {
     pub fn lanes(&self) -> usize {
-        self.0.len()
+        match self {
+            Self::Sweeps(lanes) => lanes.len(),
+            Self::Routes(lanes) => lanes.len(),
+        }
     }
 
     /// # Safety
     /// `bases` and `scalars` belong to a call that the plan was made for, and all earlier phases have finished.
     pub unsafe fn run(&self, lane: usize, bases: &[*mut u8], scalars: &ScalarBytes) {
-        for sweep in &self.0[lane] {
-            unsafe { sweep.run(bases, scalars) }
+        match self {
+            Self::Sweeps(lanes) => lanes[lane].iter().for_each(|sweep| unsafe { sweep.run(bases, scalars) }),
+            Self::Routes(lanes) => unsafe { lanes[lane].run(bases, scalars) },
         }
     }
 }
 
 /// What holds throughout one plan.
-struct Settings {
+pub struct Settings {
     tuning: Tuning,
     isa: Isa,
     threads: usize,
@@ -82,7 +93,17 @@ struct Settings {
 
 impl Plan {
     /// `None` if the call has to run as written.
-    pub fn new(region: &Region, arrays: &[RawArray], ints: &[isize], pool: usize, tuning: Tuning) -> Option<Self> {
+    ///
+    /// # Safety
+    /// With `reads_tables`, the arrays can be read.
+    pub unsafe fn new(
+        region: &Region,
+        arrays: &[RawArray],
+        ints: &[isize],
+        pool: usize,
+        tuning: Tuning,
+        reads_tables: bool,
+    ) -> Option<Self> {
         let (mut chain, handle_swaps) = unroll::unroll(region, arrays, ints)?;
         fills::trim(&mut chain)?;
         let written = (0..arrays.len()).map(|array| chain.stages().any(|(stage, _)| stage.writes(array))).collect();
@@ -92,6 +113,10 @@ impl Plan {
         let bytes: f64 = chain.stores[..arrays.len()].iter().map(chain::Store::bytes).sum();
         let streaming = tuning.streaming.unwrap_or(bytes > 2.0 * CACHES.shared as f64);
         let settings = Settings { tuning, isa: Isa::widest(tuning.isa), threads, layout, streaming };
+        if let Some(division) = mesh::Division::of(&chain, &settings) {
+            let plan = unsafe { mesh::plan(chain, division, reads_tables.then_some(arrays), &settings) }?;
+            return Some(Self { written, handle_swaps, ..plan });
+        }
         pack::realign(&mut chain, &settings);
 
         let Chain { mut stages, mut stores, reductions } = chain;
@@ -109,7 +134,7 @@ impl Plan {
         }
         fills::fill_whole(&mut segments, &stores);
         let phases = Tree::flat_map(segments, &mut |segment| phases(segment, &stores, used, &settings, &mut counts));
-        Some(Self { phases, written, handle_swaps, accumulator_bytes, counts })
+        Some(Self { phases, written, handle_swaps, accumulator_bytes, tables: Vec::new(), counts })
     }
 }
 
@@ -125,7 +150,7 @@ fn phases(
     pack::into_windows(&mut segment, &mut stores, settings.layout);
     let (pieces, planes) = blocks::divide(&segment, &stores, settings);
     let blocks = carry::connect(&segment, &pieces, &mut stores, &mut used);
-    let mut phases: Vec<Phase> = Vec::new();
+    let mut phases: Vec<Vec<Vec<Sweep>>> = Vec::new();
     let lanes = pieces.iter().map(|piece| piece.lane + 1).max().unwrap_or(0);
     for lane in 0..lanes {
         let start = used.next_multiple_of(4096);
@@ -134,8 +159,8 @@ fn phases(
             let course = Course { order: segment.order, planes, lane };
             let sweep = Sweep::new(stages, &stores, course, &mut end, settings, counts);
             used = used.max(end);
-            phases.resize_with(phases.len().max(piece.phase + 1), || Phase(Vec::new()));
-            let Phase(lanes) = &mut phases[piece.phase];
+            phases.resize_with(phases.len().max(piece.phase + 1), Vec::new);
+            let lanes = &mut phases[piece.phase];
             lanes.resize_with(lanes.len().max(lane + 1), Vec::new);
             lanes[lane].push(sweep);
         }
@@ -150,5 +175,5 @@ fn phases(
         work,
         ..Counts::default()
     });
-    phases
+    phases.into_iter().map(Phase::Sweeps).collect()
 }

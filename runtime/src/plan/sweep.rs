@@ -109,7 +109,7 @@ fn cuts(stages: &[Stage], stores: usize, dim: usize, planes: isize) -> Vec<Vec<i
     cuts
 }
 
-fn arg(access: &Access, Held { placement, mask }: &Held, order: Order) -> Arg {
+pub fn arg(access: &Access, Held { placement, mask }: &Held, order: Order) -> Arg {
     let Placement { slot, offset, strides: own_strides } = *placement;
     let mut arg = Arg::linear(slot, offset, own_strides);
     let mut strides = [0; DIMS];
@@ -125,14 +125,14 @@ fn arg(access: &Access, Held { placement, mask }: &Held, order: Order) -> Arg {
 }
 
 /// The code for a stage: `jammed` for multiples of `planes`, and `single` for the rest.
-struct Entries {
-    single: Entry,
+pub struct Entries {
+    pub single: Entry,
     jammed: Entry,
     planes: isize,
 }
 
 impl Entries {
-    fn of(
+    pub fn of(
         stage: &Stage,
         args: &[Arg],
         stores: &[Store],

@@ -33,6 +33,14 @@ pub fn unroll(region: &Region, arrays: &[RawArray], ints: &[isize]) -> Option<(C
     Some((Chain { stages, stores: unroller.stores, reductions: unroller.reductions.len() }, swaps))
 }
 
+/// The steps on a mesh are not tiled together, and each adds much to the plan.
+fn is_mesh(stages: &Stages) -> bool {
+    Tree::leaves(stages)
+        .flat_map(|(stages, _)| stages)
+        .find_map(Stage::kernel)
+        .is_some_and(|kernel| kernel.mesh.is_some())
+}
+
 struct Unroller<'a> {
     region: &'a Region,
     ints: &'a [isize],
@@ -184,7 +192,9 @@ impl Unroller<'_> {
         while trips < count {
             self.trip(body, count, &mut unrolled)?;
             trips += 1;
-            if self.holds == holds && (self.emitted == emitted || self.emitted - emitted >= UNROLLED_STAGES) {
+            if self.holds == holds
+                && (self.emitted == emitted || self.emitted - emitted >= UNROLLED_STAGES || is_mesh(&unrolled))
+            {
                 break;
             }
         }

@@ -13,11 +13,15 @@ use crate::testing::{Counts, TUNING, Tuning};
 
 /// Past this many plans the cache starts afresh, so that ever-changing shapes leave memory flat.
 const MOST_PLANS: usize = 1024;
+/// So it does if the plans hold this much of neighbour tables, unless they are few.
+const MOST_TABLE_BYTES: usize = 256 << 20;
+const FEW_PLANS: usize = 64;
 
 #[derive(Default)]
 pub struct Workspace {
     /// `None` records that the call must run as written.
     plans: FxHashMap<Box<[isize]>, Option<Rc<Plan>>>,
+    table_bytes: usize,
     tuning: Option<Tuning>,
     key: Vec<isize>,
     scratch: Option<Scratch>,
@@ -39,9 +43,15 @@ pub fn with_workspace<R>(work: impl FnOnce(&mut Workspace) -> R) -> R {
 }
 
 impl Workspace {
-    pub fn plan(&mut self, region: &'static Region, arrays: &[RawArray], ints: &[isize]) -> Option<Rc<Plan>> {
+    /// # Safety
+    /// The arrays can be read.
+    pub unsafe fn plan(&mut self, region: &'static Region, arrays: &[RawArray], ints: &[isize]) -> Option<Rc<Plan>> {
         let (tuning, threads) = (TUNING.get(), rayon::current_num_threads());
-        if tuning != self.tuning || self.plans.len() >= MOST_PLANS {
+        if tuning != self.tuning
+            || self.plans.len() >= MOST_PLANS
+            || self.table_bytes > MOST_TABLE_BYTES && self.plans.len() >= FEW_PLANS
+        {
+            self.table_bytes = 0;
             self.plans.clear();
             self.tuning = tuning;
         }
@@ -52,11 +62,17 @@ impl Workspace {
             self.key.extend(array.shape.map(|extent| extent as isize));
             self.key.extend(array.strides);
         }
-        if let Some(plan) = self.plans.get(&self.key[..]) {
+        let known = self.plans.get(&self.key[..]);
+        let suits = |plan: &Rc<Plan>| plan.tables.iter().all(|table| unsafe { table.matches(arrays) });
+        if let Some(plan) = known.filter(|plan| plan.as_ref().is_none_or(suits)) {
             return plan.clone();
         }
+        // Tables that have changed once may do so in every call.
+        let reads_tables = known.is_none();
         Counts { plans: 1, ..Counts::default() }.record();
-        let plan = Plan::new(region, arrays, ints, threads, tuning.unwrap_or_default()).map(Rc::new);
+        let plan =
+            unsafe { Plan::new(region, arrays, ints, threads, tuning.unwrap_or_default(), reads_tables) }.map(Rc::new);
+        self.table_bytes += plan.iter().flat_map(|plan| &plan.tables).map(|table| table.bytes()).sum::<usize>();
         self.plans.insert(self.key[..].into(), plan.clone());
         plan
     }

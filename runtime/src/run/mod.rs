@@ -64,7 +64,7 @@ unsafe fn launch(
         raw.shape[axis] = first.map_or(0, |_| length);
     }
     cache::with_workspace(|workspace| {
-        let plan = workspace.plan(region, arrays, &ints[..region.planned_ints])?;
+        let plan = unsafe { workspace.plan(region, arrays, &ints[..region.planned_ints]) }?;
         if aliased(region, arrays, &plan) {
             return None;
         }

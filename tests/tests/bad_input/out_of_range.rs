@@ -7,10 +7,17 @@ use ndarray::prelude::*;
 
 /// Asserts that `work` panics, on any number of threads, and blames the line of this file that holds `access`.
 #[track_caller]
-fn assert_blames(access: &str, index: &[isize], shape: &[usize], mut work: impl FnMut()) {
+fn assert_blames(access: &str, index: &[isize], shape: &[usize], work: impl FnMut()) {
+    assert_blames_for("", access, index, shape, work);
+}
+
+/// As `assert_blames`, with `cause` at the end of the message.
+#[track_caller]
+fn assert_blames_for(cause: &str, access: &str, index: &[isize], shape: &[usize], mut work: impl FnMut()) {
     let (array, _) = access.split_once('[').unwrap();
     let line = include_str!("out_of_range.rs").lines().position(|line| line.contains(access)).unwrap() + 1;
-    let message = format!("index {index:?} is out of range for `{array}`, whose shape is {shape:?}, at line {line}");
+    let message =
+        format!("index {index:?} is out of range for `{array}`, whose shape is {shape:?}, at line {line}{cause}");
     for threads in [1, 4] {
         let tuning = Tuning { threads: Some(threads), ..Tuning::default() };
         assert_eq!(catch(|| tuned(tuning, &mut work)), Err(message.clone()), "on {threads} threads");
@@ -126,7 +133,10 @@ fn a_bad_table_entry_in_any_part_of_the_work() {
             table.fill(4);
             gather(&values, &table, out);
             table[position] = entry;
-            assert_blames("values[[table[j]", &[entry as isize, 0], &[5, 20], || gather(&values, &table, out));
+            let cause = format!(": row {position} of `table` holds {entry}");
+            assert_blames_for(&cause, "values[[table[j]", &[entry as isize, 0], &[5, 20], || {
+                gather(&values, &table, out)
+            });
         });
     }
 }
