@@ -1,6 +1,7 @@
 //! The optimisations really happen. These tests count plans, passes and bytes, never seconds.
 
 mod allocations;
+mod dynamics;
 mod fusion;
 mod repeated_calls;
 mod transport;
