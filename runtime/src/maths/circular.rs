@@ -115,7 +115,7 @@ impl<F: Format> Reduced<F> {
     /// Bit `n` of k, as the sign of a number.
     #[inline(always)]
     fn bit(self, n: i32) -> F {
-        self.k.shift_right(n).shift_left(const { F::FRACTION + (F::BIAS + 1).ilog2() as i32 + 1 })
+        self.k.shift_right(n).shift_left(F::FRACTION + F::SIGN_AND_EXPONENT - 1)
     }
 
     #[inline(always)]

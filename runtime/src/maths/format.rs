@@ -109,23 +109,26 @@ pub const fn or_zero(numbers: &[f64], n: usize) -> f64 {
     if n < numbers.len() { numbers[n] } else { 0.0 }
 }
 
-/// Evaluates one of the [`Constants`]. Even and odd powers make two chains, which halves the wait. There is no loop for
-/// LLVM to unroll at each use.
+/// Evaluates one of the [`Constants`] as a tree, in Estrin's way, since the longest chain of steps sets the speed. The
+/// first term comes last, so that only one rounding is of its size. There is no loop for LLVM to unroll at each use.
 macro_rules! polynomial {
-    ($name:ident, $x:expr) => {
-        polynomial!($name, $x, 12 11 10 9 8 7 6 5 4 3 2 1)
+    ($name:ident, $x:expr) => {{
+        const { assert!(F::CONSTANTS.$name.len() <= 17) };
+        let x: F = $x;
+        let x2 = x * x;
+        let x4 = x2 * x2;
+        polynomial!($name from 1, 8 x4 * x4, 4 x4, 2 x2, 1 x).mul_add(x, polynomial!($name from 0))
+    }};
+    ($name:ident from $n:expr) => {
+        F::of(const { super::format::or_zero(F::CONSTANTS.$name, $n) })
     };
-    ($name:ident, $x:expr, $($n:literal)*) => {{
-        const { assert!(matches!(F::CONSTANTS.$name.len(), 2..=13)) };
-        let (x, mut this, mut other): (F, F, F) = ($x, $x, $x);
-        let square = x * x;
-        $(if const { $n < F::CONSTANTS.$name.len() } {
-            let term = F::of(const { super::format::or_zero(F::CONSTANTS.$name, $n) });
-            let is_first = const { $n + 2 >= F::CONSTANTS.$name.len() };
-            (this, other) = (if is_first { term } else { other.mul_add(square, term) }, this);
-        })*
-        let rest = if const { F::CONSTANTS.$name.len() > 2 } { other.mul_add(x, this) } else { this };
-        rest.mul_add(x, F::of(const { F::CONSTANTS.$name[0] }))
+    ($name:ident from $n:expr, $half:literal $power:expr $(, $halves:literal $powers:expr)*) => {{
+        let low = polynomial!($name from $n $(, $halves $powers)*);
+        if const { $n + $half < F::CONSTANTS.$name.len() } {
+            polynomial!($name from $n + $half $(, $halves $powers)*).mul_add($power, low)
+        } else {
+            low
+        }
     }};
 }
 pub(super) use polynomial;
@@ -134,6 +137,8 @@ pub(super) use polynomial;
 pub trait Steps: Format {
     /// Adding this to a small number rounds it to an integer, and leaves that in the lowest bits.
     const ROUNDER: f64 = 1.5 * two_to(Self::FRACTION);
+    /// The bits before the point.
+    const SIGN_AND_EXPONENT: i32 = (Self::BIAS + 1).ilog2() as i32 + 2;
     /// Below this, a number's square is lost beside one.
     const TINY: f64 = two_to(-Self::FRACTION / 2 - 4);
 
@@ -171,7 +176,8 @@ pub trait Steps: Format {
 
     #[inline(always)]
     fn is_positive_and_finite(self) -> Self::Mask {
-        self.is_above(0.0) & self.is_below(f64::INFINITY)
+        // LLVM would merge a comparison with infinity and one with zero into six integer instructions.
+        self.is_above(0.0) & !self.is_above(const { (2.0 - two_to(-Self::FRACTION)) * two_to(Self::BIAS) })
     }
 
     #[inline(always)]
@@ -191,10 +197,12 @@ pub trait Steps: Format {
         let is_subnormal = self.is_below(const { two_to(1 - Self::BIAS) });
         let x = Self::select(is_subnormal, self * Self::of(const { two_to(Self::FRACTION) }), self);
         let (one, rounder) = (Self::of(1.0), Self::of(Self::ROUNDER));
-        let biased = x.add_bits(one.sub_bits(Self::of(std::f64::consts::FRAC_1_SQRT_2))).shift_right(Self::FRACTION);
+        let (least, above) = (Self::of(std::f64::consts::FRAC_1_SQRT_2), Self::SIGN_AND_EXPONENT);
+        let moved = x.add_bits(one.sub_bits(least));
         let zero = Self::ROUNDER + Self::BIAS as f64;
         let zero = Self::select(is_subnormal, Self::of(zero + Self::FRACTION as f64), Self::of(zero));
-        (biased.add_bits(rounder) - zero, x.add_bits(one).sub_bits(biased.shift_left(Self::FRACTION)))
+        let k = moved.shift_right(Self::FRACTION).add_bits(rounder) - zero;
+        (k, moved.shift_left(above).shift_right(above).add_bits(least))
     }
 }
 
