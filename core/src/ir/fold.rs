@@ -1,10 +1,11 @@
-//! Builds operations, with the few simplifications that hold for every type. No float is ever folded.
+//! Builds operations, with the few simplifications that hold for every type.
 
 use super::{Affine, Expr, Exprs, Kind, LoopId, Node, Op, Ty};
 
 impl Exprs {
     pub fn apply(&mut self, op: Op, operands: &[Expr], ty: Ty) -> Expr {
-        self.fold(op, operands, ty).unwrap_or_else(|| self.intern(Node::Apply(op, operands.to_vec()), ty))
+        let folded = self.fold_ratio(op, operands, ty).or_else(|| self.fold(op, operands, ty));
+        folded.unwrap_or_else(|| self.intern(Node::Apply(op, operands.to_vec()), ty))
     }
 
     pub fn not(&mut self, a: Expr) -> Expr {
@@ -66,6 +67,20 @@ impl Exprs {
             Node::Apply(own, operands) if *own == op => Some(operands),
             _ => None,
         }
+    }
+
+    /// `2.0 / 3.0` becomes a literal, as each type computes it, since `powf` is shorter with a literal exponent.
+    fn fold_ratio(&mut self, op: Op, operands: &[Expr], ty: Ty) -> Option<Expr> {
+        let literal = |expr: Expr| match self[expr] {
+            Node::Real { double, single } => Some((f64::from_bits(double), f32::from_bits(single))),
+            _ => None,
+        };
+        let (Op::Div, &[a, b]) = (op, operands) else { return None };
+        let (a, b) = (literal(a)?, literal(b)?);
+        let (double, single) = (a.0 / b.0, a.1 / b.1);
+        // The bits of a NaN would depend on the machine that builds.
+        let ratio = Node::Real { double: double.to_bits(), single: single.to_bits() };
+        (!double.is_nan() && !single.is_nan()).then(|| self.intern(ratio, ty))
     }
 
     fn fold(&mut self, op: Op, operands: &[Expr], ty: Ty) -> Option<Expr> {

@@ -302,3 +302,14 @@ fn a_float_sum_keeps_its_order() {
         expect!["the float sum `s` rounds in the order of the iterations"],
     );
 }
+
+#[test]
+fn a_ratio_of_literals_is_a_literal() {
+    check(
+        "for i in 0..n { b[i] = a[i].powf(-3.0 / 4.0); }",
+        expect![[r#"
+            map i0 in 0..s0
+              b[i0] = powf(a[i0], -0.75)
+        "#]],
+    );
+}
