@@ -55,7 +55,23 @@ pub fn kernel(
         let offsets = arg.prefetch?.map(int);
         Some(quote!(at.prefetch::<#ty, #follows, #strided>(#number, [#(#offsets),*]);))
     });
-    let cost = kernel.cost;
+    let fills =
+        kernel.lines.loads.iter().zip(&kernel.lines.beside).enumerate().map(|(line, (&(number, offsets), beside))| {
+            let (arg, offsets) = (&kernel.args[number], offsets.map(int));
+            let (ty, follows, strided) = (type_name(region, region.arrays[arg.array].ty), arg.follows, arg.strided);
+            quote!(at.fill::<#ty, #follows, #strided>(#line, #number, [#(#offsets),*], #beside);)
+        });
+    let (cost, shifts) = (kernel.cost, kernel.lines.shifts);
+    let fill_lines = (shifts != 0).then(|| {
+        quote! {
+            const SHIFTS: u8 = #shifts;
+
+            #[inline(always)]
+            unsafe fn fill_lines<L: Layout>(at: At<L, true>) {
+                unsafe { #(#fills)* }
+            }
+        }
+    });
     let body = quote! {
         type Scalars = Scalars<#generics>;
         type Stores = #types;
@@ -63,6 +79,7 @@ pub fn kernel(
         const LANES: usize = lanes(&[#(size_of::<#elements>()),*]);
         const COST: usize = #cost;
         const IN_PLACE: bool = #in_place;
+        #fill_lines
 
         #gathers
         #function
@@ -246,6 +263,9 @@ impl Printer<'_> {
         let arg = &self.kernel.args[number];
         let (ty, mut follows, strided, offsets) =
             (type_name(self.region, self.region.exprs.ty(load)), arg.follows, arg.strided, offsets.map(int));
+        if let Some(line) = self.kernel.lines.loads.iter().position(|own| *own == self.kernel.loads[&load]) {
+            return quote!(at.lane_of::<#ty, #follows, #strided>(#line, #number, [#(#offsets),*]));
+        }
         let computed = self.computed_subscripts(load);
         let mut places =
             Vec::from_iter(computed.into_iter().map(|(axis, subscript)| self.place(load, axis, subscript)));

@@ -23,6 +23,13 @@ pub enum Code {
     Jammed(usize),
 }
 
+impl Variant {
+    /// Whether it is compiled for the widest instruction set.
+    pub fn is_wide(self) -> bool {
+        matches!(self.code, Code::Vector | Code::Jammed(_))
+    }
+}
+
 /// Fills in the kernels' variants, and gives their number.
 pub fn choose(kernels: &mut [Kernel]) -> usize {
     let mut used =
@@ -78,7 +85,7 @@ fn planes(kernel: &Kernel, sweep: usize) -> usize {
         offsets[sweep] += 1;
         kernel.loads.values().any(|&other| other == (arg, offsets))
     };
-    let overlaps = 5 * kernel.loads.values().filter(is_shared).count() > kernel.loads.len();
+    let overlaps = 5 * kernel.loads.values().filter(is_shared).count() >= kernel.loads.len();
     match kernel.cost {
         _ if !overlaps || kernel.branches.is_some() || kernel.axes[sweep] != Axis::Free => 1,
         ..=24 => 4,

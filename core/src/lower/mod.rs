@@ -4,6 +4,7 @@ mod args;
 mod branches;
 mod dims;
 mod layouts;
+mod lines;
 mod mesh;
 mod slices;
 
@@ -49,6 +50,7 @@ pub struct Kernel {
     /// How many sequential loops are around the map.
     pub depth: usize,
     pub variants: Vec<Variant>,
+    pub lines: lines::Lines,
 }
 
 pub fn lower(region: &Region) -> Lowered {
@@ -79,8 +81,8 @@ pub fn lower(region: &Region) -> Lowered {
                 flow.reads(arg.array).is_empty() && !repeats && map.axes.len() == region.arrays[arg.array].shape.len();
         }
         let (cost, depth) = (map.cost(&region.exprs).max(1), depths[&id]);
-        let branches = branches::of(&region.exprs, map);
-        Kernel { dims, axes, args, loads, in_place, branches, cost, depth, variants: Vec::new() }
+        let (branches, (variants, lines)) = (branches::of(&region.exprs, map), Default::default());
+        Kernel { dims, axes, args, loads, in_place, branches, cost, depth, variants, lines }
     };
     let mut kernels = Vec::from_iter(maps.iter().map(kernel));
     let mesh = mesh::find(region, &maps, &kernels, &array_dims);
@@ -88,6 +90,7 @@ pub fn lower(region: &Region) -> Lowered {
         Some(mesh) => mesh.choose(region, &maps, &mut kernels),
         None => layouts::choose(&mut kernels),
     };
+    kernels.iter_mut().filter(|_| mesh.is_none()).for_each(|kernel| kernel.lines = lines::of(kernel));
     let slices = slices::take(region, &mut kernels);
     Lowered { slices, dims: array_dims, kernels: maps.into_iter().zip(kernels).collect(), layouts, mesh }
 }

@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use super::Places;
+use super::lines::Line;
 use crate::bounds::{DIMS, Order};
 use crate::memory::prefetch_ahead;
 
@@ -11,6 +12,8 @@ pub trait Layout: Copy {
     const ORDER: Order;
     /// Whether an argument may be a window that rolls.
     const ROLLS: bool = true;
+    /// The lanes in a line, or zero in code that has none.
+    const LINE_LANES: usize = 0;
 }
 
 /// One array as one kernel sees it. With `x` in the kernel's order, a point lies at
@@ -57,10 +60,18 @@ pub struct At<'a, L, const VECTOR: bool> {
     pub(super) bases: &'a [*mut u8],
     /// In the layout's order.
     pub(super) x: [isize; DIMS],
-    pub(super) layout: PhantomData<L>,
+    /// The lines of the point's chunk, if the layout has any, and its lane in them.
+    pub(super) lines: *mut Line,
+    pub(super) lane: usize,
+    layout: PhantomData<L>,
 }
 
 impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
+    #[inline(always)]
+    pub(super) fn new(args: &'a [Arg], bases: &'a [*mut u8], x: [isize; DIMS]) -> Self {
+        Self { args, bases, x, lines: std::ptr::null_mut(), lane: 0, layout: PhantomData }
+    }
+
     /// # Safety
     /// The argument exists. The planner gives each kernel one for each of its accesses.
     #[inline(always)]
@@ -150,6 +161,7 @@ impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
     pub(super) fn moved(mut self, planes: isize, lanes: isize) -> Self {
         self.x[0] += planes;
         self.x[3] += lanes;
+        self.lane = lanes as usize;
         self
     }
 }

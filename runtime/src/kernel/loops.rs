@@ -1,7 +1,6 @@
 //! The loops around a body, compiled once for each instruction set.
 
-use std::marker::PhantomData;
-
+use super::lines::{Lined, Lines};
 use super::{Arg, At, Axis, Body, Entry, Layout, Row, ScalarBytes, Stores};
 use crate::bounds::Bounds;
 use crate::memory::CACHE_LINE;
@@ -25,7 +24,7 @@ macro_rules! entries {
             bounds: &Bounds,
             scalars: &ScalarBytes,
         ) {
-            let at = At { args, bases, x: bounds.lo, layout: PhantomData };
+            let at = At::new(args, bases, bounds.lo);
             unsafe { planes::<Self, L, $vector, $register, $planes>(at, bounds, &*scalars.as_ptr().cast()) }
         }
     )*};
@@ -98,8 +97,7 @@ unsafe fn planes<K: Body, L: Layout, const VECTOR: bool, const REGISTER: usize, 
                 if const { K::ROWS } {
                     K::row(Row::<L, VECTOR, REGISTER>::new(at, bounds.hi[3]), scalars)
                 } else if const { VECTOR } {
-                    let at = At { args: at.args, bases: at.bases, x: at.x, layout: at.layout };
-                    row::<K, L, REGISTER, PLANES>(at, bounds.hi[3], scalars)
+                    row::<K, L, REGISTER, PLANES>(At::new(at.args, at.bases, at.x), bounds.hi[3], scalars)
                 } else {
                     along!(at, bounds, 3, 1, {
                         let mut lanes = K::Stores::EMPTY;
@@ -161,6 +159,20 @@ unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
                 } else {
                     K::chunk::<L, true, 16>(at, scalars, &mut chunk[0])
                 }
+            } else if const { REGISTER == CACHE_LINE && K::SHIFTS >> L::ORDER[3] & 1 == 1 } {
+                let mut lines = [Lines::uninit(); PLANES];
+                let mut planes = [At::<Lined<L, K>, true>::new(at.args, at.bases, at.x); PLANES];
+                each_plane!(n, {
+                    planes[n].lines = lines[n].as_mut_ptr().cast();
+                    K::fill_lines(planes[n].moved(n as isize, 0))
+                });
+                for lane in 0..lanes {
+                    each_plane!(
+                        n,
+                        K::point(planes[n].moved(n as isize, lane as isize), scalars).put(&mut chunk[n], lane)
+                    );
+                }
+                0
             } else {
                 for lane in 0..lanes {
                     each_plane!(n, K::point(at.moved(n as isize, lane as isize), scalars).put(&mut chunk[n], lane));

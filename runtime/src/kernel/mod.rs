@@ -2,6 +2,7 @@
 
 mod at;
 pub(crate) mod copy;
+mod lines;
 mod loops;
 mod mesh;
 mod stores;
@@ -50,6 +51,8 @@ pub trait Body {
     /// Whether the body supplies `row` in place of `point`.
     const ROWS: bool = false;
     const MESH: Option<Mesh> = None;
+    /// A bit for each dimension along which [`fill_lines`](Self::fill_lines) can share loads between neighbours.
+    const SHIFTS: u8 = 0;
 
     /// # Safety
     /// Every access of the body at this point is in bounds.
@@ -77,6 +80,13 @@ pub trait Body {
     ) {
         unreachable!("this body has no rows")
     }
+
+    /// Calls [`At::fill`] for each load, at the start of a chunk.
+    ///
+    /// # Safety
+    /// As for `point`, at each lane.
+    #[inline(always)]
+    unsafe fn fill_lines<L: Layout>(_: At<L, true>) {}
 
     /// Calls [`At::prefetch`] for the arguments that may come from memory.
     ///

@@ -1,7 +1,5 @@
 //! Copies between arrays whose contiguous dimensions differ, in square blocks.
 
-use std::marker::PhantomData;
-
 use super::copy::{ALL, Duplicate, Natural};
 use super::{Arg, At, Entries, Entry, ScalarBytes};
 use crate::bounds::{Bounds, DIMS};
@@ -55,9 +53,7 @@ unsafe fn in_blocks<T: Copy>(
         return unsafe { Duplicate::<T, ALL>::scalar::<Natural>(args, bases, bounds, scalars) };
     }
     let rows = |arg: usize, x: [isize; DIMS], across: usize| -> Rows<T> {
-        let address = |x| unsafe {
-            At::<Natural, false> { args, bases, x, layout: PhantomData }.address::<T, ALL, 0>(arg, [0; DIMS])
-        };
+        let address = |x| unsafe { At::<Natural, false>::new(args, bases, x).address::<T, ALL, 0>(arg, [0; DIMS]) };
         if across == 0 {
             std::array::from_fn(|row| address([x[0] + row as isize, x[1], x[2], x[3]]))
         } else {

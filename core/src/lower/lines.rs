@@ -1,0 +1,40 @@
+//! Finds the loads that a kernel can take from a neighbour's register. The runtime's module of this name says how.
+
+use super::{Kernel, Subscript};
+use crate::ir::DIMS;
+
+/// As many as the runtime has room for.
+const MOST_LINES: usize = 32;
+/// With more instructions than this for each shifted load, arithmetic hides the loads.
+const COST_PER_SHIFT: usize = 14;
+
+#[derive(Default)]
+pub struct Lines {
+    /// Each load's argument and offsets.
+    pub loads: Vec<(usize, [i64; DIMS])>,
+    /// For each of them, a bit for each dimension along which it lies beside another.
+    pub beside: Vec<u8>,
+    /// A bit for each dimension along which enough of them do.
+    pub shifts: u8,
+}
+
+pub fn of(kernel: &Kernel) -> Lines {
+    let mut loads = Vec::from_iter(kernel.loads.values().copied());
+    loads.sort_unstable();
+    loads.dedup();
+    if loads.len() > MOST_LINES || kernel.args.iter().any(|arg| arg.subscripts.contains(&Subscript::Any)) {
+        return Lines::default();
+    }
+    let is_beside = |(arg, mut offsets): (usize, [i64; DIMS]), dim: usize| {
+        matches!(std::mem::take(&mut offsets[dim]).abs(), 1 | 2) && loads.contains(&(arg, offsets))
+    };
+    let bits = |is_set: &dyn Fn(usize) -> bool| (0..DIMS).map(|dim| u8::from(is_set(dim)) << dim).sum();
+    let pays = |dim| COST_PER_SHIFT * loads.iter().filter(|&&load| is_beside(load, dim)).count() >= kernel.cost;
+    let is_vector = |dim| kernel.variants.iter().any(|variant| variant.order[DIMS - 1] == dim && variant.is_wide());
+    match bits(&|dim| is_vector(dim) && pays(dim)) {
+        0 => Lines::default(),
+        shifts => {
+            Lines { beside: loads.iter().map(|&load| bits(&|dim| is_beside(load, dim))).collect(), loads, shifts }
+        }
+    }
+}
