@@ -61,7 +61,7 @@ pub fn kernel(
             let (ty, follows, strided) = (type_name(region, region.arrays[arg.array].ty), arg.follows, arg.strided);
             quote!(at.fill::<#ty, #follows, #strided>(#line, #number, [#(#offsets),*], #beside);)
         });
-    let (cost, shifts) = (kernel.cost, kernel.lines.shifts);
+    let (args, cost, shifts) = (kernel.args.len(), kernel.cost, kernel.lines.shifts);
     let fill_lines = (shifts != 0).then(|| {
         quote! {
             const SHIFTS: u8 = #shifts;
@@ -75,6 +75,7 @@ pub fn kernel(
     let body = quote! {
         type Scalars = Scalars<#generics>;
         type Stores = #types;
+        type Args = [Arg; #args];
         const AXES: [Axis; 4] = [#(Axis::#axes),*];
         const LANES: usize = lanes(&[#(size_of::<#elements>()),*]);
         const COST: usize = #cost;

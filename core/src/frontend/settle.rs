@@ -221,7 +221,10 @@ impl Lifter<'_> {
                         [&mut axis.lo, &mut axis.hi].into_iter().for_each(&mut *renew);
                         renew_steps(body, renew);
                     }
-                    Step::Repeat(_, body) => renew_steps(body, renew),
+                    Step::Repeat(count, body) => {
+                        renew(count);
+                        renew_steps(body, renew);
+                    }
                     _ => {}
                 }
             }

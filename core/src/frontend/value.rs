@@ -109,7 +109,11 @@ impl<'a> Lifter<'a> {
         let known = self.links.inputs.iter().find(|(_, (own, _))| is_same(own)).map(|(input, &(_, ty))| (input, ty));
         let (input, ty) = known.unwrap_or_else(|| {
             let ty = self.region.exprs.types.fresh(self.hinted_kind(&place));
-            (self.links.inputs.push((place, ty)), ty)
+            let is_namesake = |own: &Place| place.is_constant() && own.name == place.name;
+            let first = self.links.inputs.iter().find(|(_, (own, _))| is_namesake(own)).map(|(input, _)| input);
+            let input = self.links.inputs.push((place, ty));
+            self.region.namesakes.extend(first.map(|first| (input, first)));
+            (input, ty)
         });
         self.region.exprs.intern(Node::Input(input), ty)
     }

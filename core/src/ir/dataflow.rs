@@ -6,7 +6,7 @@ use petgraph::Direction::{self, Incoming, Outgoing};
 use petgraph::stable_graph::{NodeIndex, StableDiGraph};
 use petgraph::visit::{Dfs, EdgeRef, Reversed};
 
-use super::{ArrayId, Expr, Id, Region, Step};
+use super::{ArrayId, Expr, Exprs, Id, Op, Region, Step};
 
 /// The number of a step in the order of [`Step::all`].
 pub type Position = usize;
@@ -22,13 +22,15 @@ pub struct Dataflow {
     pub steps: Vec<Step>,
     /// For each step, the positions that each loop around it spans, the outermost first.
     pub loops: Vec<Vec<Range<Position>>>,
+    /// For each step, the invariants that the `if`s around it test, and the value that each must have.
+    conditions: Vec<Vec<(Expr, bool)>>,
 }
 
 impl Dataflow {
     pub fn new(region: &Region) -> Self {
-        let mut flow =
-            Self { graph: StableDiGraph::new(), arrays: region.arrays.len(), steps: Vec::new(), loops: Vec::new() };
-        flow.list(&region.body, &[]);
+        let (graph, steps, loops, conditions) = Default::default();
+        let mut flow = Self { graph, arrays: region.arrays.len(), steps, loops, conditions };
+        flow.list(&region.exprs, &region.body, &[], &[]);
         for _ in 0..flow.arrays + flow.steps.len() {
             flow.graph.add_node(());
         }
@@ -36,20 +38,37 @@ impl Dataflow {
         flow
     }
 
-    fn list(&mut self, steps: &[Step], loops: &[Range<Position>]) {
+    fn list(&mut self, exprs: &Exprs, steps: &[Step], loops: &[Range<Position>], conditions: &[(Expr, bool)]) {
         for step in steps {
             let start = self.steps.len();
             self.loops.push(loops.to_vec());
+            self.conditions.push(conditions.to_vec());
             self.steps.push(match step {
                 Step::Repeat(count, _) => Step::Repeat(count.clone(), Vec::new()),
                 Step::Loop(axis, _) => Step::Loop(axis.clone(), Vec::new()),
                 other => other.clone(),
             });
-            if !step.body().is_empty() {
+            if let Some(condition) = step.condition(exprs) {
+                self.list(exprs, step.body(), loops, &[conditions, &factors(exprs, condition, true)].concat());
+            } else if !step.body().is_empty() {
                 let span = start..start + 1 + Step::all(step.body()).len();
-                self.list(step.body(), &[loops, &[span]].concat());
+                self.list(exprs, step.body(), &[loops, &[span]].concat(), conditions);
             }
         }
+    }
+
+    pub fn is_conditional(&self, step: Position) -> bool {
+        !self.conditions[step].is_empty()
+    }
+
+    /// Whether the `if`s around `other` let it run in every call in which those around `step` do.
+    pub fn implies(&self, step: Position, other: Position) -> bool {
+        self.conditions[other].iter().all(|condition| self.conditions[step].contains(condition))
+    }
+
+    /// Whether the two never run in one call.
+    pub fn excludes(&self, step: Position, other: Position) -> bool {
+        self.conditions[other].iter().any(|&(test, value)| self.conditions[step].contains(&(test, !value)))
     }
 
     /// Draws a step's edges afresh.
@@ -102,4 +121,19 @@ impl Dataflow {
         while search.next(backwards).is_some() {}
         (0..self.arrays).map(|array| search.discovered[array]).collect()
     }
+}
+
+/// The tests that must all come out as given for `condition` to have this value.
+fn factors(exprs: &Exprs, condition: Expr, value: bool) -> Vec<(Expr, bool)> {
+    let (mut open, mut found) = (vec![(condition, value)], Vec::new());
+    while let Some((test, value)) = open.pop() {
+        match (exprs.operands_of(Op::Not, test), exprs.operands_of(if value { Op::And } else { Op::Or }, test)) {
+            _ if found.contains(&(test, value)) => continue,
+            (Some(&[inner]), _) => open.push((inner, !value)),
+            (_, Some(parts)) => open.extend(parts.iter().map(|&part| (part, value))),
+            _ => {}
+        }
+        found.push((test, value));
+    }
+    found
 }

@@ -36,6 +36,8 @@ pub struct Region {
     pub results: Vec<Expr>,
     /// The outermost loops of the nests that the code as written runs in an order of ndarray's choosing.
     pub unordered: Vec<LoopId>,
+    /// Constants of callees, each with an earlier one of the same name. They are most likely one constant.
+    pub namesakes: Vec<(InputId, InputId)>,
     /// Whether float operations may be contracted, regrouped or turned into reciprocals.
     pub fast_math: bool,
 }
@@ -260,6 +262,13 @@ impl Step {
     pub fn only_if(exprs: &mut Exprs, condition: Expr, body: Vec<Self>) -> Self {
         let ty = exprs.types.exactly("usize");
         Self::Repeat(Affine::of(exprs.apply(Op::Cast, &[condition], ty)), body)
+    }
+
+    /// What [`only_if`](Self::only_if) was given.
+    pub fn condition(&self, exprs: &Exprs) -> Option<Expr> {
+        let Self::Repeat(Affine { terms, constant: 0 }, _) = self else { return None };
+        let [(count, 1)] = terms[..] else { return None };
+        Some(exprs.operands_of(Op::Cast, count)?[0]).filter(|&test| exprs.is(test, Kind::Exactly("bool")))
     }
 
     pub fn body(&self) -> &[Step] {

@@ -12,7 +12,7 @@ const COST_PER_SHIFT: usize = 14;
 pub struct Lines {
     /// Each load's argument and offsets.
     pub loads: Vec<(usize, [i64; DIMS])>,
-    /// For each of them, a bit for each dimension along which it lies beside another.
+    /// For each of them, a bit for each dimension along which it lies beside the middle of its row of loads.
     pub beside: Vec<u8>,
     /// A bit for each dimension along which enough of them do.
     pub shifts: u8,
@@ -22,11 +22,16 @@ pub fn of(kernel: &Kernel) -> Lines {
     let mut loads = Vec::from_iter(kernel.loads.values().copied());
     loads.sort_unstable();
     loads.dedup();
-    if loads.len() > MOST_LINES || kernel.args.iter().any(|arg| arg.subscripts.contains(&Subscript::Any)) {
+    let gathers = kernel.args.iter().any(|arg| arg.subscripts.contains(&Subscript::Any));
+    if loads.len() > MOST_LINES || gathers || kernel.branches.is_some() {
         return Lines::default();
     }
     let is_beside = |(arg, mut offsets): (usize, [i64; DIMS]), dim: usize| {
-        matches!(std::mem::take(&mut offsets[dim]).abs(), 1 | 2) && loads.contains(&(arg, offsets))
+        let offset = std::mem::take(&mut offsets[dim]);
+        let is_across = |&(own, mut other): &(usize, [i64; DIMS])| {
+            std::mem::take(&mut other[dim]) * offset <= 0 && (own, other) == (arg, offsets)
+        };
+        matches!(offset.abs(), 1 | 2) && loads.iter().any(is_across)
     };
     let bits = |is_set: &dyn Fn(usize) -> bool| (0..DIMS).map(|dim| u8::from(is_set(dim)) << dim).sum();
     let pays = |dim| COST_PER_SHIFT * loads.iter().filter(|&&load| is_beside(load, dim)).count() >= kernel.cost;

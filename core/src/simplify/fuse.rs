@@ -7,9 +7,11 @@
 //!
 //! Where a reader looks past what the producer wrote, it gets a select of the initial value, which splitting resolves.
 
+use super::likely::Likely;
 use crate::analysis::{Overlap, SelfDependences, range};
 use crate::ir::{
-    Affine, ArrayId, Axis, Dataflow, Expr, Exprs, FirstReads, Map, MapId, Node, Position, Region, Role, Step, Store,
+    Affine, ArrayId, Axis, Claim, Dataflow, Expr, Exprs, FirstReads, Map, MapId, Node, Position, Region, Role, Step,
+    Store,
 };
 
 /// Recomputing may add this many instructions per point. A window costs about as much, in calls and cache traffic.
@@ -18,12 +20,25 @@ const WORTH_RECOMPUTING: usize = 24;
 const LARGEST_KERNEL: usize = 160;
 
 pub fn fuse_producers(region: &mut Region) {
-    let mut flow = Dataflow::new(region);
+    fuse(region, false);
+}
+
+/// Splitting has put more readers under their producer's condition. It is over, so this adds no selects.
+pub fn fuse_within_branches(region: &mut Region) {
+    fuse(region, true);
+}
+
+fn fuse(region: &mut Region, is_split: bool) {
+    let (mut flow, likely) = (Dataflow::new(region), Likely::new(region));
     // Consumers first, so that each decision sees how often the value will really be needed.
     for position in (0..flow.steps.len()).rev() {
         let Step::Map(map) = flow.steps[position] else { continue };
         for store in region.maps[map].stores.clone().iter().rev() {
-            let Some(consumers) = fused_consumers(region, &flow, position, map, store) else { continue };
+            let producer = (!is_split || flow.is_conditional(position))
+                .then(|| Producer::new(region, &flow, position, map, store, !is_split, &likely));
+            let Some(mut producer) = producer.flatten() else { continue };
+            let Some(consumers) = fused_consumers(region, &flow, position, &mut producer) else { continue };
+            producer.assumed.into_iter().for_each(|gap| region.require_always(Claim::NotNegative(gap)));
             region.maps[map].stores.retain(|own| own.array != store.array);
             flow.update(region, position);
             for (position, id, consumer) in consumers {
@@ -39,24 +54,25 @@ fn fused_consumers(
     region: &mut Region,
     flow: &Dataflow,
     at: Position,
-    map: MapId,
-    store: &Store,
+    producer: &mut Producer,
 ) -> Option<Vec<(Position, MapId, Map)>> {
-    let producer = Producer::new(region, flow, at, map, store)?;
+    let store = producer.store.clone();
     let alone = Map { axes: Vec::new(), stores: vec![store.clone()], checks: Vec::new() };
     let inputs = Vec::from_iter(
         alone.accesses(&region.exprs).into_iter().filter(|access| !access.writes).map(|access| access.array),
     );
     let mut readers = Vec::from_iter(flow.reads(store.array).into_iter().map(|(position, _)| position));
     readers.dedup();
+    readers.retain(|&reader| !flow.excludes(at, reader));
     let mut budget = WORTH_RECOMPUTING + alone.cost(&region.exprs);
     let mut fused = Vec::new();
     for reader in readers {
         let Step::Map(id) = flow.steps[reader] else { return None };
-        let inner_loop = flow.loops[reader].strip_prefix(&flow.loops[at][..]).filter(|_| reader > at)?.first();
+        let follows = reader > at && flow.implies(reader, at);
+        let inner_loop = flow.loops[reader].strip_prefix(&flow.loops[at][..]).filter(|_| follows)?.first();
         let until = inner_loop.map_or(reader, |span| span.end);
-        let overwritten =
-            |&input: &ArrayId| flow.writes(input).iter().any(|(position, _)| (at..until).contains(position));
+        let is_between = |step: Position| (at..until).contains(&step) && !flow.excludes(reader, step);
+        let overwritten = |&input: &ArrayId| flow.writes(input).iter().any(|&(step, _)| is_between(step));
         if inputs.iter().any(overwritten) {
             return None;
         }
@@ -81,20 +97,34 @@ fn fused_consumers(
 }
 
 /// The only store to a temporary, which writes one element for each point of its map.
-struct Producer {
+struct Producer<'a> {
     store: Store,
     /// For each of the array's axes, the map's axis that runs along it, and the offset between the two.
     axes: Vec<(Axis, Affine)>,
     shape: Vec<Affine>,
     /// The value of the other elements, if they may be read.
     initial: Option<Expr>,
+    may_test: bool,
+    likely: &'a Likely,
+    /// What has been taken not to be negative.
+    assumed: Vec<Affine>,
 }
 
-impl Producer {
-    fn new(region: &Region, flow: &Dataflow, at: Position, map: MapId, store: &Store) -> Option<Self> {
+impl<'a> Producer<'a> {
+    fn new(
+        region: &Region,
+        flow: &Dataflow,
+        at: Position,
+        map: MapId,
+        store: &Store,
+        may_test: bool,
+        likely: &'a Likely,
+    ) -> Option<Self> {
         let (array, map) = (&region.arrays[store.array], &region.maps[map]);
         let Role::Temporary { first_reads, .. } = array.role else { return None };
-        let &[(declared, None), (written, _)] = &flow.writes(store.array)[..] else { return None };
+        let mut writes = flow.writes(store.array);
+        writes.retain(|&(step, _)| !flow.excludes(at, step));
+        let &[(declared, None), (written, _)] = &writes[..] else { return None };
         let Step::Declare(_, initial) = flow.steps[declared] else { return None };
         let along = |&subscript: &Expr| {
             let subscript = region.exprs.affine(subscript)?;
@@ -106,10 +136,27 @@ impl Producer {
         let one_to_one = axes.len() == map.axes.len()
             && map.axes.iter().all(|axis| axes.iter().any(|(own, _)| own.index == axis.index));
         let initial = (first_reads != FirstReads::None).then_some(initial);
-        (written == at && one_to_one).then(|| Self { store: store.clone(), axes, shape: array.shape.clone(), initial })
+        let (store, shape) = (store.clone(), array.shape.clone());
+        (written == at && one_to_one).then(|| Self {
+            store,
+            axes,
+            shape,
+            initial,
+            may_test,
+            likely,
+            assumed: Vec::new(),
+        })
     }
 
-    fn substitute(&self, exprs: &mut Exprs, consumer: &Map) -> Option<Map> {
+    /// Whether `a` is surely not above `b`, or can be assumed not to be.
+    fn at_most(&mut self, exprs: &Exprs, a: &Affine, b: &Affine) -> bool {
+        let gap = b - a;
+        let holds = self.likely.is_not_negative(exprs, &gap);
+        self.assumed.extend((holds && !gap.terms.is_empty()).then_some(gap));
+        holds
+    }
+
+    fn substitute(&mut self, exprs: &mut Exprs, consumer: &Map) -> Option<Map> {
         let (mut fused, mut possible, mut tested) = (consumer.clone(), true, Vec::new());
         fused.rewrite(exprs, |exprs, expr| match exprs[expr].clone() {
             Node::Load { array, subscripts, .. } if array == self.store.array => {
@@ -125,24 +172,25 @@ impl Producer {
             let free = SelfDependences::new(exprs, consumer).free();
             free[axis] || free[..axis].iter().all(|&free| free)
         };
-        (possible && tested.len() <= 1 && tested.into_iter().all(divisible)).then_some(fused)
+        (possible && tested.len() <= usize::from(self.may_test) && tested.into_iter().all(divisible)).then_some(fused)
     }
 
     /// Adds to `tested` the reader's axes along which it looks past the producer.
     fn value_at(
-        &self,
+        &mut self,
         exprs: &mut Exprs,
         subscripts: &[Expr],
         reader: &[Axis],
         tested: &mut Vec<usize>,
     ) -> Option<Expr> {
         let (mut inside, mut indices) = (exprs.bool(true), Vec::new());
-        for ((&subscript, (axis, offset)), extent) in subscripts.iter().zip(&self.axes).zip(&self.shape) {
+        for ((&subscript, (axis, offset)), extent) in subscripts.iter().zip(&self.axes.clone()).zip(&self.shape.clone())
+        {
             let index = &exprs.affine(subscript)? - offset;
             let [least, most] = range(&index, reader);
             // No load leaves the array, so a producer that reaches an end of it needs no test there.
-            let low_covered = axis.lo.at_most(&least) || (&axis.lo + offset).at_most(&0.into());
-            let high_covered = (&most + 1).at_most(&axis.hi) || extent.at_most(&(&axis.hi + offset));
+            let low_covered = (&axis.lo + offset).at_most(&0.into()) || self.at_most(exprs, &axis.lo, &least);
+            let high_covered = extent.at_most(&(&axis.hi + offset)) || self.at_most(exprs, &(&most + 1), &axis.hi);
             let tests = [
                 (low_covered, &axis.lo + -1, index.clone(), &least, &axis.lo),
                 (high_covered, index.clone(), axis.hi.clone(), &most, &axis.hi),

@@ -9,6 +9,7 @@ mod edges;
 mod fast_math;
 mod fuse;
 mod initial;
+mod likely;
 mod maps;
 mod privatise;
 mod reductions;
@@ -36,6 +37,7 @@ pub fn simplify(region: &mut Region) -> Result<(), Vec<(usize, Refusal)>> {
         ("remove_dead", dead::remove_dead),
         ("fuse_producers", fuse::fuse_producers),
         ("split_index_sets", split::split_index_sets),
+        ("fuse_within_branches", fuse::fuse_within_branches),
         // Splitting has made more values affine, and what it derived from them rests on their not overflowing.
         ("hoist_checks", checks::hoist_checks),
         ("forget_casts", checks::forget_casts),

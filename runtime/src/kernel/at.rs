@@ -53,6 +53,33 @@ impl Arg {
     }
 }
 
+/// A kernel's arguments, as an array.
+pub trait Args: AsRef<[Arg]> + Sized {
+    type Bases: AsRef<[*mut u8]>;
+
+    /// Copies of the arguments and their bases. LLVM moves reads out of loops only if it knows that they cannot fault.
+    ///
+    /// # Safety
+    /// There are enough arguments, and their slots are in the table.
+    unsafe fn localise(args: &[Arg], bases: &[*mut u8]) -> (Self, Self::Bases);
+}
+
+impl<const N: usize> Args for [Arg; N] {
+    type Bases = [*mut u8; N];
+
+    #[inline(always)]
+    unsafe fn localise(args: &[Arg], bases: &[*mut u8]) -> (Self, Self::Bases) {
+        let (mut args, mut own) = (unsafe { args.as_ptr().cast::<Self>().read() }, [std::ptr::null_mut(); N]);
+        let mut number = 0;
+        while number < N {
+            own[number] = unsafe { *bases.as_ptr().add(args[number].slot) };
+            args[number].slot = number;
+            number += 1;
+        }
+        (args, own)
+    }
+}
+
 /// A point of a kernel's box, and the means to reach the arrays around it.
 #[derive(Clone, Copy)]
 pub struct At<'a, L, const VECTOR: bool> {

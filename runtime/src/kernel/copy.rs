@@ -22,6 +22,7 @@ pub(super) struct Duplicate<T, const SOURCE: u8>(PhantomData<T>);
 impl<T: Copy, const SOURCE: u8> Body for Duplicate<T, SOURCE> {
     type Scalars = ();
     type Stores = (Store<T, ALL, 0, false>, ());
+    type Args = [Arg; 2];
     const AXES: [Axis; DIMS] = [Axis::Free; DIMS];
     const LANES: usize = lanes(&[size_of::<T>()]);
     const COST: usize = 3;

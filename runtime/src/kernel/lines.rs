@@ -42,7 +42,7 @@ const fn is_lined<L: Layout, T>(follows: u8, strided: u8) -> bool {
 
 impl<L: Layout, const VECTOR: bool> At<'_, L, VECTOR> {
     /// Fills a line with what [`load`](Self::load) gives for the chunk that starts here. Bit `d` of `beside` says that
-    /// the body also reads the element whose offset along `d` is zero.
+    /// the argument also covers the element whose offset along `d` is zero.
     ///
     /// # Safety
     /// As for `load`, at each lane, and the line exists.

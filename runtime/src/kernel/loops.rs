@@ -1,7 +1,7 @@
 //! The loops around a body, compiled once for each instruction set.
 
 use super::lines::{Lined, Lines};
-use super::{Arg, At, Axis, Body, Entry, Layout, Row, ScalarBytes, Stores};
+use super::{Arg, Args, At, Axis, Body, Entry, Layout, Row, ScalarBytes, Stores};
 use crate::bounds::Bounds;
 use crate::memory::CACHE_LINE;
 
@@ -24,6 +24,9 @@ macro_rules! entries {
             bounds: &Bounds,
             scalars: &ScalarBytes,
         ) {
+            let (own_args, own_bases) = unsafe { Self::Args::localise(args, bases) };
+            // The hints of a mesh may name any slot.
+            let (args, bases) = if const { Self::ROWS } { (args, bases) } else { (own_args.as_ref(), own_bases.as_ref()) };
             let at = At::new(args, bases, bounds.lo);
             unsafe { planes::<Self, L, $vector, $register, $planes>(at, bounds, &*scalars.as_ptr().cast()) }
         }
@@ -35,6 +38,7 @@ macro_rules! entries {
 pub trait Entries: Body + Sized {
     entries! {
         scalar(false, 0, 1);
+        #[cfg(not(target_arch = "x86_64"))]
         baseline(true, 16, PLANES, const PLANES);
         #[cfg(target_arch = "x86_64")]
         #[target_feature(enable = "avx2,fma")]
@@ -47,13 +51,14 @@ pub trait Entries: Body + Sized {
 
 impl<K: Body> Entries for K {}
 
+/// Few x86-64 processors lack AVX2, so they share the scalar code, which saves every build a quarter of its kernels.
 #[cfg(target_arch = "x86_64")]
-pub(super) const fn per_isa<K: Body, L: Layout, const PLANES: usize>(baseline: Entry) -> [Entry; 3] {
-    [baseline, K::avx2::<L, PLANES>, K::avx512::<L, PLANES>]
+pub(super) const fn per_isa<K: Body, L: Layout, const PLANES: usize>() -> [Entry; 3] {
+    [K::scalar::<L>, K::avx2::<L, PLANES>, K::avx512::<L, PLANES>]
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-pub(super) const fn per_isa<K: Body, L: Layout, const PLANES: usize>(_: Entry) -> [Entry; 3] {
+pub(super) const fn per_isa<K: Body, L: Layout, const PLANES: usize>() -> [Entry; 3] {
     [K::baseline::<L, PLANES>; 3]
 }
 
@@ -64,7 +69,7 @@ pub(super) const fn one_isa<K: Body, L: Layout>() -> [Entry; 3] {
 
 #[cfg(not(target_arch = "x86_64"))]
 pub(super) const fn one_isa<K: Body, L: Layout>() -> [Entry; 3] {
-    [K::baseline::<L, 1>; 3]
+    per_isa::<K, L, 1>()
 }
 
 /// Runs `$body` with `$at` at every `$step`th index of one loop. The box is never empty.
@@ -100,6 +105,9 @@ unsafe fn planes<K: Body, L: Layout, const VECTOR: bool, const REGISTER: usize, 
                     row::<K, L, REGISTER, PLANES>(At::new(at.args, at.bases, at.x), bounds.hi[3], scalars)
                 } else {
                     along!(at, bounds, 3, 1, {
+                        if const { matches!(K::AXES[L::ORDER[3]], Axis::Free) } {
+                            keep_scalar();
+                        }
                         let mut lanes = K::Stores::EMPTY;
                         let unchanged = if const { K::BRANCHES } {
                             K::chunk::<L, VECTOR, 1>(at, scalars, &mut lanes)
@@ -113,6 +121,16 @@ unsafe fn planes<K: Body, L: Layout, const VECTOR: bool, const REGISTER: usize, 
             })
         })
     })
+}
+
+/// Keeps LLVM from making vector versions of a scalar loop, which would only lengthen the build and short rows.
+#[inline(always)]
+fn keep_scalar() {
+    // SAFETY: it is empty.
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    unsafe {
+        std::arch::asm!("", options(nomem, nostack, preserves_flags));
+    }
 }
 
 /// Runs `$body` for each of up to four planes. A loop would not reliably be unrolled.
@@ -141,12 +159,22 @@ unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
     let width = lanes as isize;
     let last = end - width;
     let mut next = at.x[3] + width;
+    macro_rules! store {
+        ($done:expr) => {
+            if let Some((x, chunk, unchanged)) = $done {
+                each_plane!(n, {
+                    let at = at.moved(n as isize, x - at.x[3]);
+                    K::Stores::write::<L, true, REGISTER>(&chunk[n], lanes, at, 0, unchanged)
+                });
+            }
+        };
+    }
     unsafe {
         if end - at.x[3] >= ALIGN_FROM * width {
             next -= (K::Stores::element_address(at) % lanes) as isize;
         }
         let prefetches = at.args.first().is_some_and(|arg| arg.prefetches);
-        let mut pending = None;
+        let mut pending: Option<(_, [_; PLANES], _)> = None;
         loop {
             if prefetches {
                 each_plane!(n, K::prefetch(at.moved(n as isize, 0)));
@@ -180,28 +208,14 @@ unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
                 0
             };
             // In place, a chunk is stored only after the next one, which may overlap it, has read the old values.
-            let ready = if const { K::IN_PLACE } {
-                pending.replace((at, chunk, unchanged))
-            } else {
-                Some((at, chunk, unchanged))
-            };
-            if let Some((at, chunk, unchanged)) = ready {
-                each_plane!(
-                    n,
-                    K::Stores::write::<L, true, REGISTER>(&chunk[n], lanes, at.moved(n as isize, 0), 0, unchanged)
-                );
-            }
+            let done = (at.x[3], chunk, unchanged);
+            store!(if const { K::IN_PLACE } { pending.replace(done) } else { Some(done) });
             if at.x[3] == last {
                 break;
             }
             at.x[3] = next.min(last);
             next += width;
         }
-        if let Some((at, chunk, unchanged)) = pending {
-            each_plane!(
-                n,
-                K::Stores::write::<L, true, REGISTER>(&chunk[n], lanes, at.moved(n as isize, 0), 0, unchanged)
-            );
-        }
+        store!(pending);
     }
 }

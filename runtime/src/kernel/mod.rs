@@ -10,7 +10,7 @@ mod transpose;
 
 use std::mem::MaybeUninit;
 
-pub use at::{Arg, At, Layout};
+pub use at::{Arg, Args, At, Layout};
 pub use loops::Entries;
 pub use mesh::{Gather, Lookup, Mesh, Places, Row};
 pub(crate) use mesh::{HINTS, Hint, Visit};
@@ -39,6 +39,8 @@ pub trait Body {
     /// The values that are the same at every point.
     type Scalars;
     type Stores: Stores;
+    /// An array with one for each access.
+    type Args: Args;
     const AXES: [Axis; DIMS];
     /// Points per vector chunk, at most 16.
     const LANES: usize;
@@ -154,14 +156,11 @@ impl Variant {
     }
 
     pub const fn vector<K: Body, L: Layout>() -> Self {
-        let baseline = K::baseline::<L, 1>;
-        Self { vector: Some(PerIsa(loops::per_isa::<K, L, 1>(baseline))), ..Self::scalar::<K, L>() }
+        Self { vector: Some(PerIsa(loops::per_isa::<K, L, 1>())), ..Self::scalar::<K, L>() }
     }
 
     pub const fn jammed<K: Body, L: Layout, const PLANES: usize>() -> Self {
-        // Sixteen narrow registers leave no room to share anything, so the baseline takes the planes one by one.
-        let baseline = K::baseline::<L, 1>;
-        Self { jammed: Some((PLANES, PerIsa(loops::per_isa::<K, L, PLANES>(baseline)))), ..Self::vector::<K, L>() }
+        Self { jammed: Some((PLANES, PerIsa(loops::per_isa::<K, L, PLANES>()))), ..Self::vector::<K, L>() }
     }
 }
 

@@ -12,6 +12,8 @@ use crate::machine::CACHES;
 
 /// Elements that follow each other in memory.
 const SHORTEST_RUN: isize = 6144;
+/// Elements in a row of a time tile, if the grid's rows are several times as long.
+const TILED_ROW: isize = 512;
 /// A kernel call should compute this many points, to outweigh its own cost.
 const POINTS_PER_CALL: f64 = 2048.0;
 
@@ -46,6 +48,10 @@ fn block_shape(segment: &Segment, stores: &[Store], gauge: &Gauge, settings: &Se
         planes = planes.max(8);
     }
     let mut widths = from_fn(|dim| gauge.extents.extent(dim));
+    if gauge.is_batch(order[1]) {
+        let points = gauge.extents.with(order[1], 0, 1).volume();
+        widths[order[1]] = widths[order[1]].min((POINTS_PER_CALL / points).ceil() as isize);
+    }
     let excess = |widths| gauge.working_set(stores, planes, widths) / (0.75 * CACHES.private as f64);
     // Within one time step the reuse is slight, and narrow blocks would lose more to carries and to short runs of memory.
     let is_time_tiled = segment.stages.iter().filter(|stage| stage.starts_step).count() > 1;
@@ -57,6 +63,13 @@ fn block_shape(segment: &Segment, stores: &[Store], gauge: &Gauge, settings: &Se
             let least = if dim == order[DIMS - 1] { least_row } else { (3 * gauge.lags[dim] / 2).max(least_rows) };
             widths[dim] = ((widths[dim] as f64 * tolerated / excess(widths)) as isize).max(least).min(widths[dim]);
         }
+    }
+    // With shorter rows, what one step leaves in the first cache is still there for the next.
+    if is_time_tiled
+        && widths[order[DIMS - 1]] >= 2 * TILED_ROW
+        && gauge.extents.extent(order[DIMS - 1]) > 3 * TILED_ROW
+    {
+        widths[order[DIMS - 1]] = TILED_ROW;
     }
     let plane: f64 = order[1..].iter().map(|&dim| widths[dim] as f64).product();
     while planes as f64 * plane < POINTS_PER_CALL {

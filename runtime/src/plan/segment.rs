@@ -57,6 +57,11 @@ impl Gauge {
         }
     }
 
+    /// Whether the points along a dimension are problems of their own, which can be taken one after another.
+    pub fn is_batch(&self, dim: usize) -> bool {
+        dim == self.order[1] && self.lags[dim] == 0
+    }
+
     /// Whether some dimension is long beside its lag.
     fn is_divisible(&self) -> bool {
         (0..DIMS).any(|dim| self.extents.extent(dim) >= 4 * self.lags[dim].max(1))

@@ -41,13 +41,14 @@ pub fn share(segment: &Segment, stores: usize, gauge: &Gauge, settings: &Setting
     let work = sharing.work(sharing.whole.iter().copied());
     let most = settings.tuning.threads.unwrap_or(((work / WORK_PER_LANE) as usize).min(settings.threads));
     let mut best = (work, vec![Piece { phase: 0, lane: 0, parts: sharing.whole.clone() }]);
-    let singles = (0..DIMS).map(|role| (role, most, role, 1));
+    let batch_first = if gauge.is_batch(segment.order[1]) { [1, 0, 2, 3] } else { [0, 1, 2, 3] };
+    let singles = batch_first.into_iter().map(|role| (role, most, role, 1));
     let factors = || (2..most).filter(|factor| most % factor <= most / 16);
     let pairs = (0..DIMS)
         .flat_map(|a| (a + 1..DIMS).flat_map(move |b| factors().map(move |lanes| (a, most / lanes, b, lanes))));
     for (a, a_lanes, b, b_lanes) in singles.chain(pairs) {
         // Outer dimensions leave longer runs of memory, and threads that share rows share cache lines.
-        let penalty = 1.0 + 0.1 * b as f64;
+        let penalty = if gauge.is_batch(segment.order[b]) { 0.9 } else { 1.0 + 0.1 * b as f64 };
         let (a_lanes, b_lanes) = (a_lanes.min(sharing.room(a)), b_lanes.min(sharing.room(b).max(1)));
         let is_hopeless = best.0 * BUSY_ENOUGH <= penalty * work / (a_lanes * b_lanes) as f64;
         if a_lanes < 2 || a != b && b_lanes < 2 || is_hopeless {

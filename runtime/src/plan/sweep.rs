@@ -3,12 +3,13 @@
 use super::chain::{Access, Code, Placement, Stage, Store};
 use super::cut::{Cut, Side};
 use super::reductions::own_args;
+use super::segment::LONG_ROW_BYTES;
 use super::windows::{Held, hold};
 use super::{FIRST_OUTER_SLOT, Settings};
 use crate::bounds::{Bounds, DIMS, Order};
 use crate::kernel::{Arg, Entry, ScalarBytes, copy};
 use crate::link::Mode;
-use crate::memory::finish_streaming;
+use crate::memory::{CACHE_LINE, finish_streaming};
 use crate::testing::Counts;
 
 pub struct Sweep {
@@ -51,8 +52,9 @@ impl Sweep {
             let prefetches = settings.streaming && reads_memory(stage, &stages[..number], stores);
             let args = stage.accesses.iter().map(|access| {
                 let held = held[access.store].as_ref().expect("the stages use it");
-                let streams =
-                    settings.streaming && held.placement.slot >= FIRST_OUTER_SLOT && access.mode == Mode::Write;
+                let streams = settings.streaming
+                    && access.mode == Mode::Write
+                    && suits_streaming(&stores[access.store], &access.footprint(&stage.bounds), order);
                 sweep.streams |= streams;
                 let streams_if_clear = if streams { 0 } else { usize::MAX };
                 Arg { streams_if_clear, prefetches, ..arg(access, held, order) }
@@ -84,6 +86,15 @@ impl Sweep {
             finish_streaming();
         }
     }
+}
+
+/// A line that is partly streamed and partly stored costs a trip to memory, so rows must be whole lines, or long.
+fn suits_streaming(store: &Store, written: &Bounds, order: Order) -> bool {
+    let Some(placement) = store.placement().filter(|own| own.slot >= FIRST_OUTER_SLOT) else { return false };
+    let [first, bytes] =
+        [written.lo[order[DIMS - 1]], written.extent(order[DIMS - 1])].map(|x| x * store.element as isize);
+    let mut edges = order[..DIMS - 1].iter().map(|&dim| placement.strides[dim]).chain([first, bytes]);
+    bytes >= LONG_ROW_BYTES / 2 || edges.all(|edge| edge % CACHE_LINE as isize == 0)
 }
 
 /// Whether a stage is the first to read much of some whole array.
