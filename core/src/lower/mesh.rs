@@ -76,7 +76,7 @@ impl Mesh {
             Some(dim) if !is_short(dim) => Code::Thin,
             _ => Code::Scalar,
         };
-        Variant { order: order(kernel, &used, vector.unwrap_or(self.levels)), code }
+        Variant { order: order(kernel, &used, vector.unwrap_or(self.levels), None), code }
     }
 
     /// Whether the kernel's rows are columns, each of which has values of its own to work out first.
