@@ -90,7 +90,7 @@ pub struct At<'a, L, const VECTOR: bool> {
     /// The lines of the point's chunk, if the layout has any, and its lane in them.
     pub(super) lines: *mut Line,
     pub(super) lane: usize,
-    layout: PhantomData<L>,
+    pub(super) layout: PhantomData<L>,
 }
 
 impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
