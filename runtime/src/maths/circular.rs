@@ -58,7 +58,7 @@ impl<F: Format> Reduced<F> {
             ($($step:literal: $($n:literal)*;)*) => {$(
                 if const { ($step + 1) * F::FRACTION < F::BIAS } {
                     let skips = !x.abs().is_below(const { two_to(($step + 1) * F::FRACTION + 2) });
-                    x = F::select(skips, x * F::of(const { two_to(-$step * F::FRACTION) }), x);
+                    x = F::select(skips, x * F::of(const { 1.0 / two_to($step * F::FRACTION) }), x);
                     $(digits[$n] = F::select(skips, digits[$n + $step], digits[$n]);)*
                 }
             )*};
