@@ -265,13 +265,3 @@ float_numbers!(f32 f64);
 pub fn select<T: Scalar>(condition: bool, then: T, otherwise: T) -> T {
     std::hint::select_unpredictable(condition, then, otherwise)
 }
-
-/// Whether any lane of a mask is set. It has no branch, so that it becomes one test of a vector.
-#[inline(always)]
-pub fn any<const N: usize>(mask: [bool; N]) -> bool {
-    let mut any = false;
-    for lane in mask {
-        any |= lane;
-    }
-    any
-}

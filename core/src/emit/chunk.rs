@@ -7,73 +7,137 @@ use std::collections::BTreeSet;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::kernel::Printer;
 use super::type_name;
-use crate::ir::{Expr, Node};
-use crate::lower::{Branches, Test, Work};
+use crate::ir::{Expr, Kind, Node};
+use crate::lower::{Branches, Test, Truth, Work};
 
-/// The values that are kept as arrays of lanes.
+/// A variable with an element for each lane. A stretch reads and writes copies of it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Array(usize);
+
+impl Array {
+    /// The parameter that masks the lanes which an earlier chunk has done.
+    pub const NEW: Self = Self(0);
+
+    /// Its own name, and those of the copies that are read and written.
+    fn names(self) -> [Ident; 3] {
+        ["a", "r", "w"].map(|prefix| format_ident!("{prefix}{}", self.0))
+    }
+
+    fn any(self) -> TokenStream {
+        let [name, ..] = self.names();
+        quote!(#name.any())
+    }
+}
+
 #[derive(Default)]
 pub struct Lanes {
-    numbers: FxHashMap<Expr, usize>,
-    kept: Vec<Expr>,
-    masks: usize,
-    /// The values that the current stretch computes itself.
-    pub own: BTreeSet<Expr>,
-    /// The lanes that the current stretch is for, unless that is all.
-    pub mask: Option<Ident>,
+    arrays: FxHashMap<Expr, Array>,
+    /// For each array but `NEW`, an expression that makes one.
+    blanks: Vec<TokenStream>,
+    /// The arrays that the current stretch gets, and those that it sets.
+    read: BTreeSet<Array>,
+    written: BTreeSet<Array>,
+    /// The values that it computes itself.
+    pub own: FxHashSet<Expr>,
+    /// The lanes that it is for, unless that is all.
+    pub mask: Option<Array>,
 }
 
 impl Lanes {
-    pub fn array(&mut self, expr: Expr) -> Ident {
-        let number = *self.numbers.entry(expr).or_insert(self.kept.len());
-        self.kept.extend((number == self.kept.len()).then_some(expr));
-        format_ident!("a{number}")
+    fn declare(&mut self, blank: TokenStream) -> Array {
+        self.blanks.push(blank);
+        Array(self.blanks.len())
     }
 
-    fn new_mask(&mut self) -> Ident {
-        self.masks += 1;
-        format_ident!("m{}", self.masks - 1)
+    fn new_mask(&mut self) -> Array {
+        self.declare(quote!(Mask::<N, REGISTER>::new()))
+    }
+
+    pub fn get(&mut self, array: Array) -> TokenStream {
+        let [_, copy, _] = array.names();
+        self.read.insert(array);
+        quote!(#copy.get(lane))
+    }
+
+    fn set(&mut self, array: Array, value: TokenStream) -> TokenStream {
+        let [.., copy] = array.names();
+        self.written.insert(array);
+        quote!(#copy.set(lane, #value);)
+    }
+
+    /// The loop around the current stretch.
+    fn around(&mut self, body: TokenStream) -> TokenStream {
+        let (read, written) = (std::mem::take(&mut self.read), std::mem::take(&mut self.written));
+        let read = read.into_iter().map(Array::names).map(|[name, copy, _]| quote!(let #copy = #name.hidden();));
+        let (blanks, results): (TokenStream, TokenStream) = (written.into_iter())
+            .map(|array| {
+                let ([name, _, copy], blank) = (array.names(), &self.blanks[array.0 - 1]);
+                (quote!(let mut #copy = #blank;), quote!(#name = #copy.hidden();))
+            })
+            .unzip();
+        quote! {
+            let at = at.anew();
+            { #(#read)* #blanks for lane in 0..N { let at = at.lane(lane); #body } #results }
+        }
     }
 }
 
-/// What ends a stretch, given as a statement for each of its lanes.
+/// What ends a stretch, given as statements for each of its lanes.
 type Ending<'e, 'a> = &'e dyn Fn(&mut Printer<'a>) -> TokenStream;
 
 impl<'a> Printer<'a> {
-    /// The statements of `Body::chunk`. `stores` makes the value of `Body::Stores` from those that have been defined.
-    pub(super) fn chunk(&mut self, branches: &Branches, stores: Ending<'_, 'a>) -> TokenStream {
+    /// The statements of `Body::chunk`.
+    pub(super) fn chunk(&mut self, branches: &Branches) -> TokenStream {
         self.lanes = Some(Lanes::default());
-        let mut changes: Vec<(Test, Ident, u128)> = Vec::new();
-        for (number, test) in branches.changes.iter().enumerate().filter_map(|(number, own)| Some((number, (*own)?))) {
-            match changes.iter_mut().find(|own| own.0 == test) {
-                Some(own) => own.2 |= 1 << number,
-                None => changes.push((test, self.lanes().new_mask(), 1 << number)),
-            }
+        let (mut stores, mut masks) = (Vec::new(), Vec::new());
+        for (change, numbers) in &branches.stores {
+            let own = TokenStream::from_iter(numbers.iter().map(|&number| self.store(number)));
+            let mask = change.map(|test| (self.lanes().new_mask(), Test::Is(test)));
+            stores.push(mask.as_ref().map(|(mask, _)| mask.any()).map_or(own.clone(), |any| quote!(if #any { #own })));
+            masks.extend(mask);
         }
         let work = self.stretches(&branches.work, None, &|printer| {
-            let masks = Vec::from_iter(changes.iter().map(|(test, mask, _)| printer.set_mask(mask, None, &[*test])));
-            let stores = stores(printer);
-            quote!(#(#masks)* Self::Stores::put(#stores, out, lane);)
+            let values = printer.map.stores.iter().map(|store| store.value);
+            let loose = Vec::from_iter(values.filter(|&value| printer.is_always_at_hand(value)).map(|own| (own, own)));
+            let kept = printer.keep(&loose);
+            let masks = masks.iter().map(|(mask, test)| printer.set_mask(*mask, None, std::slice::from_ref(test)));
+            quote!(#kept #(#masks)*)
         });
-        let Lanes { kept, masks, .. } = self.lanes.take().expect("set above");
-        let arrays = kept.iter().enumerate().map(|(number, &expr)| {
-            let (name, ty) = (format_ident!("a{number}"), type_name(self.region, self.region.exprs.ty(expr)));
-            quote!(let mut #name = [#ty::default(); N];)
-        });
-        let masks = (0..masks).map(|number| format_ident!("m{number}"));
-        let unchanged = changes.iter().map(|(_, mask, stores)| quote!((if any(#mask) { 0 } else { #stores })));
-        let unchanged = unchanged.reduce(|all, own| quote!(#all | #own)).unwrap_or(quote!(0));
-        quote!(#(#arrays)* #(let mut #masks = [false; N];)* #work #unchanged)
+        let blanks = self.lanes.take().expect("set above").blanks;
+        let names = (1..=blanks.len()).map(|number| Array(number).names()[0].clone());
+        quote!(#(let mut #names = #blanks;)* #work #(#stores)*)
     }
 
-    fn lanes(&mut self) -> &mut Lanes {
+    /// By now other stores may have changed what a load would give, so the value has to come from an array.
+    fn store(&mut self, number: usize) -> TokenStream {
+        self.stretch(&[], None, &|printer| {
+            let (array, arg) = (printer.array(printer.map.stores[number].value), &printer.kernel.args[number]);
+            let (follows, strided, is_new) = (arg.follows, arg.strided, printer.is_new().unwrap_or(quote!(true)));
+            let value = printer.lanes().get(array);
+            quote!(at.store::<_, #follows, #strided>(#number, #value, #is_new);)
+        })
+    }
+
+    pub(super) fn lanes(&mut self) -> &mut Lanes {
         self.lanes.as_mut().expect("a chunk is being printed")
     }
 
-    fn stretches(&mut self, work: &[Work], mask: Option<&Ident>, ending: Ending<'_, 'a>) -> TokenStream {
+    pub(super) fn array(&mut self, expr: Expr) -> Array {
+        let exprs = &self.region.exprs;
+        let (is_mask, ty) = (exprs.is(expr, Kind::Exactly("bool")), type_name(self.region, exprs.ty(expr)));
+        let lanes = self.lanes();
+        if !lanes.arrays.contains_key(&expr) {
+            let array = if is_mask { lanes.new_mask() } else { lanes.declare(quote!(Kept::<#ty, N, REGISTER>::new())) };
+            lanes.arrays.insert(expr, array);
+        }
+        lanes.arrays[&expr]
+    }
+
+    fn stretches(&mut self, work: &[Work], mask: Option<Array>, ending: Ending<'_, 'a>) -> TokenStream {
         let mut values = work.rsplit(|own| !matches!(own, Work::Value(_)));
         let mut printed = vec![self.stretch(values.next().unwrap_or_default(), mask, ending)];
         for (values, end) in values.zip(work.iter().rev().filter(|own| !matches!(own, Work::Value(_)))) {
@@ -87,64 +151,79 @@ impl<'a> Printer<'a> {
         printed.into_iter().rev().collect()
     }
 
-    fn stretch(&mut self, values: &[Work], mask: Option<&Ident>, ending: Ending<'_, 'a>) -> TokenStream {
+    fn stretch(&mut self, values: &[Work], mask: Option<Array>, ending: Ending<'_, 'a>) -> TokenStream {
         let value = |work: &Work| if let Work::Value(value) = *work { Some(value) } else { None };
         let values = Vec::from_iter(values.iter().filter_map(value));
         let lanes = self.lanes();
-        (lanes.own, lanes.mask) = (values.iter().copied().collect(), mask.cloned());
-        let kept = Vec::from_iter(values.into_iter().filter(|value| lanes.numbers.contains_key(value)));
-        let kept = self.keep(kept.into_iter().map(|value| (value, value)));
-        let ending = ending(self);
-        let lines = self.take_lines();
+        (lanes.own, lanes.mask) = (values.iter().copied().collect(), mask);
+        let kept =
+            Vec::from_iter(values.into_iter().filter(|own| lanes.arrays.contains_key(own)).map(|own| (own, own)));
+        let (kept, ending, lines) = (self.keep(&kept), ending(self), self.take_lines());
         if lines.is_empty() && ending.is_empty() {
             return ending;
         }
-        quote!(for lane in 0..N { let at = at.lane(lane); #(#lines)* #kept #ending })
+        self.lanes().around(quote!(#(#lines)* #kept #ending))
     }
 
     /// Sets the array of the first of each pair to the second.
-    fn keep(&mut self, pairs: impl Iterator<Item = (Expr, Expr)>) -> TokenStream {
-        let assign = |(target, value)| {
-            let (value, array) = (self.define(value), self.lanes().array(target));
-            quote!(#array[lane] = #value;)
+    fn keep(&mut self, pairs: &[(Expr, Expr)]) -> TokenStream {
+        let assign = |&(target, value): &(Expr, Expr)| {
+            let (value, array) = (self.define(value), self.array(target));
+            self.lanes().set(array, quote!(#value))
         };
-        pairs.map(assign).collect()
+        pairs.iter().map(assign).collect()
     }
 
-    fn set_mask(&mut self, mask: &Ident, within: Option<&Ident>, tests: &[Test]) -> TokenStream {
-        let tests = tests.iter().map(|&(value, truth)| {
+    fn set_mask(&mut self, mask: Array, within: Option<TokenStream>, tests: &[Test]) -> TokenStream {
+        let mut holds = |&(value, truth): &Truth| {
             let (not, value) = ((!truth).then(|| quote!(!)), self.define(value));
             quote!(#not #value)
+        };
+        let tests = tests.iter().map(|test| match test {
+            Test::Is(truth) => holds(truth),
+            Test::Either(terms) => {
+                let terms = terms.iter().map(|term| Vec::from_iter(term.iter().map(&mut holds)));
+                let terms = terms.map(|truths| quote!((#(#truths)&*)));
+                quote!((#(#terms)|*))
+            }
         });
-        let tests = within.map(|within| quote!(#within[lane])).into_iter().chain(tests);
-        quote!(#mask[lane] = #(#tests)&*;)
+        let tests = Vec::from_iter(within.into_iter().chain(tests));
+        self.lanes().set(mask, quote!(#(#tests)&*))
     }
 
-    fn branch(&mut self, before: &[Work], within: Option<&Ident>, tests: &[Test], body: &[Work]) -> TokenStream {
+    fn branch(&mut self, before: &[Work], within: Option<Array>, tests: &[Test], body: &[Work]) -> TokenStream {
         let mask = self.lanes().new_mask();
-        let body = self.stretches(body, Some(&mask), &|_| TokenStream::new());
-        let before = self.stretch(before, within, &|printer| printer.set_mask(&mask, within, tests));
-        quote!(#before if any(#mask) { #body })
+        let (any, body) = (mask.any(), self.stretches(body, Some(mask), &|_| TokenStream::new()));
+        let before = self.stretch(before, within, &|printer| {
+            let within = within.map(|within| printer.lanes().get(within));
+            printer.set_mask(mask, within, tests)
+        });
+        quote!(#before if #any { #body })
     }
 
-    fn repeat(&mut self, before: &[Work], within: Option<&Ident>, repeat: Expr, body: &[Work]) -> TokenStream {
+    fn repeat(&mut self, before: &[Work], within: Option<Array>, repeat: Expr, body: &[Work]) -> TokenStream {
         let Node::While(state) = self.region.exprs[repeat].clone() else { unreachable!("it is a loop") };
         let firsts = Vec::from_iter(state.iter().map(|&(own, _)| (own, self.region.exprs.first_value(own))));
-        let running = self.lanes().array(state[0].0);
-        let body = self.stretches(body, None, &|printer| printer.keep(state.iter().copied()));
-        let before = self.stretch(before, within, &|printer| printer.keep(firsts.iter().copied()));
-        quote!(#before while any(#running) { #body })
+        let running = self.array(state[0].0);
+        let (any, body) = (running.any(), self.stretches(body, None, &|printer| printer.keep(&state)));
+        let before = self.stretch(before, within, &|printer| {
+            let (kept, is_new) = (printer.keep(&firsts[1..]), printer.is_new());
+            let enters = printer.set_mask(running, is_new, &[Test::Is((firsts[0].1, true))]);
+            quote!(#kept #enters)
+        });
+        quote!(#before while #any { #body })
     }
 
     /// The checks themselves would not vectorise, so they run only if one fails.
-    fn checks(&mut self, before: &[Work], within: Option<&Ident>, numbers: &[usize]) -> TokenStream {
+    fn checks(&mut self, before: &[Work], within: Option<Array>, numbers: &[usize]) -> TokenStream {
         let (mask, map) = (self.lanes().new_mask(), self.map);
         let checks = || numbers.iter().map(|&number| &map.checks[number]);
         let exactly = self.stretch(&[], None, &|printer| checks().map(|check| printer.check(check)).collect());
         let before = self.stretch(before, within, &|printer| {
-            let doubts = checks().map(|check| printer.fails(check));
-            quote!(#mask[lane] = #(#doubts)|*;)
+            let failures = Vec::from_iter(checks().map(|check| printer.fails(check)));
+            printer.lanes().set(mask, quote!(#(#failures)|*))
         });
-        quote!(#before if any(#mask) { ::core::hint::cold_path(); #exactly })
+        let any = mask.any();
+        quote!(#before if #any { ::core::hint::cold_path(); #exactly })
     }
 }

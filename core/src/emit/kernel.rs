@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use rustc_hash::FxHashMap;
 
-use super::chunk::Lanes;
+use super::chunk::{Array, Lanes};
 use super::scalars::{self, is_literal};
 use super::{Generics, int, type_name, variant_name};
 use crate::ir::{Affine, Check, Checked, Expr, Map, Node, Region};
@@ -52,7 +52,9 @@ pub fn kernel(
     let (axes, in_place, generics) = (kernel.axes.map(variant_name), kernel.in_place, &generics.names);
     let prefetches = kernel.args.iter().enumerate().filter_map(|(number, arg)| {
         let (ty, follows, strided) = (type_name(region, region.arrays[arg.array].ty), arg.follows, arg.strided);
-        let offsets = arg.prefetch?.map(int);
+        // With so many arguments, those that are in the cache anyway are not worth the instructions.
+        let is_cached = kernel.branches.is_some() && region.arrays[arg.array].role.is_temporary();
+        let offsets = arg.prefetch.filter(|_| !is_cached)?.map(int);
         Some(quote!(at.prefetch::<#ty, #follows, #strided>(#number, [#(#offsets),*]);))
     });
     let fills =
@@ -123,17 +125,17 @@ impl Printer<'_> {
             return self.column(mesh);
         }
         if let Some(branches) = &self.kernel.branches {
-            let chunk = self.chunk(branches, &Self::stores);
+            let chunk = self.chunk(branches);
             return quote! {
                 const BRANCHES: bool = true;
 
                 #[inline(always)]
-                #[allow(clippy::needless_range_loop)]
-                unsafe fn chunk<L: Layout, const VECTOR: bool, const N: usize>(
+                #[allow(clippy::needless_range_loop, unused_parens)]
+                unsafe fn chunk<L: Layout, const VECTOR: bool, const REGISTER: usize, const N: usize>(
                     at: At<L, VECTOR>,
                     scalars: &Self::Scalars,
-                    out: &mut <Self::Stores as Stores>::Lanes,
-                ) -> Unchanged {
+                    a0: Mask<N, REGISTER>,
+                ) {
                     unsafe { #chunk }
                 }
             };
@@ -190,6 +192,11 @@ impl Printer<'_> {
         }
     }
 
+    /// Whether a stretch of a chunk can have the value without any other computing it.
+    pub fn is_always_at_hand(&self, expr: Expr) -> bool {
+        is_repeatable(&self.region.exprs, expr) || matches!(self.region.exprs[expr], Node::Last { .. })
+    }
+
     fn operands(&self, expr: Expr) -> Vec<Expr> {
         match &self.region.exprs[expr] {
             _ if self.kept_as(expr).is_some() => Vec::new(),
@@ -211,12 +218,12 @@ impl Printer<'_> {
     }
 
     fn value(&mut self, expr: Expr) -> TokenStream {
-        if let (Some(kept), Some(lanes)) = (self.kept_as(expr), &mut self.lanes) {
-            let array = lanes.array(kept);
-            return quote!(#array[lane]);
+        if let Some(kept) = self.kept_as(expr) {
+            let array = self.array(kept);
+            return self.lanes().get(array);
         }
         match self.region.exprs[expr].clone() {
-            node if self.region.exprs.is_invariant(expr) && !is_literal(&node) => self.scalar(expr),
+            _ if self.region.exprs.is_invariant(expr) => self.scalar(expr),
             Node::Index(_) => self.sum(&Affine::of(expr), expr),
             Node::Affine(affine) => self.sum(&affine, expr),
             Node::Load { .. } => self.load(expr),
@@ -225,14 +232,15 @@ impl Printer<'_> {
     }
 
     /// Lanes that do not need a function give it ones, since their own values might take it through slow subnormals.
-    fn operation(&self, expr: Expr) -> TokenStream {
+    fn operation(&mut self, expr: Expr) -> TokenStream {
         let exprs = &self.region.exprs;
         let operation = scalars::value(self.region, expr, &|operand| self.names[&operand].clone());
-        let mask = self.lanes.as_ref().and_then(|lanes| lanes.mask.as_ref());
+        let mask = self.lanes.as_ref().and_then(|lanes| lanes.mask);
         let Some(mask) = mask.filter(|_| is_function(exprs, expr)) else { return operation };
+        let (mask, exprs) = (self.lanes().get(mask), &self.region.exprs);
         let harmless = exprs[expr].operands().into_iter().filter(|&own| !exprs.is_invariant(own)).map(|operand| {
             let (name, ty) = (&self.names[&operand], type_name(self.region, exprs.ty(operand)));
-            quote!(let #name = select(#mask[lane], #name, #ty::of_unsigned(1));)
+            quote!(let #name = select(#mask, #name, #ty::of_unsigned(1));)
         });
         quote!({ #(#harmless)* #operation })
     }
@@ -315,10 +323,17 @@ impl Printer<'_> {
         }
     }
 
-    /// The names of the guard, and of each half of the operands.
-    fn checked(&mut self, check: &Check) -> (Ident, Vec<Ident>, Vec<Ident>) {
+    /// Whether no earlier chunk had this lane, if doing it again would make a difference.
+    pub fn is_new(&mut self) -> Option<TokenStream> {
+        let lanes = self.lanes.as_mut().filter(|_| self.kernel.in_place)?;
+        Some(lanes.get(Array::NEW))
+    }
+
+    /// The guard, and each half of the operands.
+    fn checked(&mut self, check: &Check) -> (TokenStream, Vec<Ident>, Vec<Ident>) {
         let mut operands = Vec::from_iter(check.operands.iter().map(|&operand| self.define(operand)));
         let second = operands.split_off(operands.len() / 2);
-        (self.define(check.guard), operands, second)
+        let (guard, is_new) = (self.define(check.guard), Vec::from_iter(self.is_new()));
+        (quote!(#guard #(& #is_new)*), operands, second)
     }
 }

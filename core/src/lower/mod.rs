@@ -9,7 +9,7 @@ mod mesh;
 mod slices;
 
 pub use args::{Arg, Subscript};
-pub use branches::{Branches, Test, Work, is_function, is_repeatable};
+pub use branches::{Branches, Test, Truth, Work, is_function, is_repeatable};
 pub use layouts::{Code, Order, Variant};
 pub use mesh::{Mesh, sole_entry};
 use rustc_hash::FxHashMap;

@@ -115,7 +115,7 @@ fn claims(exprs: &mut Exprs, check: &Check, axes: &[Axis], guarded_by_data: bool
     match op {
         // Splitting may yet resolve a select within it.
         Op::Cast if !exprs.is_seen_through(value) => (exprs.epoch(value).is_some() || fixed(operands)).then(Vec::new),
-        Op::Method("clamp") if fixed(&operands[1..]) && !guarded_by_data => {
+        Op::Method("clamp") if fixed(&operands[1..]) && (!guarded_by_data || exprs.types.is(ty, Kind::Float)) => {
             Some(vec![Claim::Safe(op, operands[1..].to_vec())])
         }
         _ if op != Op::Cast && fixed(operands) && (!guarded_by_data || exprs.is_seen_through(value)) => {

@@ -5,6 +5,7 @@ mod angles;
 mod checks;
 mod colours;
 mod dead;
+mod defaults;
 mod edges;
 mod fast_math;
 mod fuse;
@@ -30,6 +31,7 @@ pub fn simplify(region: &mut Region) -> Result<(), Vec<(usize, Refusal)>> {
     validate(region, "loops_to_maps");
     let passes: [(_, fn(&mut Region)); _] = [
         ("reciprocals", fast_math::reciprocals),
+        ("precompute_defaults", defaults::precompute_defaults),
         ("wraps_to_selects", wrap::wraps_to_selects),
         // Before anything is removed, so that a removed read still panics.
         ("hoist_checks", checks::hoist_checks),

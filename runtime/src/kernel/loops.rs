@@ -1,7 +1,7 @@
 //! The loops around a body, compiled once for each instruction set.
 
 use super::lines::{Lined, Lines};
-use super::{Arg, Args, At, Axis, Body, Entry, Layout, Row, ScalarBytes, Stores};
+use super::{Arg, Args, At, Axis, Body, Entry, Layout, Mask, Row, ScalarBytes, Stores, branching};
 use crate::bounds::Bounds;
 use crate::memory::CACHE_LINE;
 
@@ -101,6 +101,10 @@ unsafe fn planes<K: Body, L: Layout, const VECTOR: bool, const REGISTER: usize, 
             along!(at, bounds, 2, 1, unsafe {
                 if const { K::ROWS } {
                     K::row(Row::<L, VECTOR, REGISTER>::new(at, bounds.hi[3]), scalars)
+                } else if const { K::BRANCHES && VECTOR } {
+                    branching::row::<K, L, REGISTER>(At::new(at.args, at.bases, at.x), bounds.hi[3], scalars)
+                } else if const { K::BRANCHES } {
+                    along!(at, bounds, 3, 1, K::chunk::<L, VECTOR, REGISTER, 1>(at, scalars, Mask::starting_at(0)))
                 } else if const { VECTOR } {
                     row::<K, L, REGISTER, PLANES>(At::new(at.args, at.bases, at.x), bounds.hi[3], scalars)
                 } else {
@@ -109,13 +113,8 @@ unsafe fn planes<K: Body, L: Layout, const VECTOR: bool, const REGISTER: usize, 
                             keep_scalar();
                         }
                         let mut lanes = K::Stores::EMPTY;
-                        let unchanged = if const { K::BRANCHES } {
-                            K::chunk::<L, VECTOR, 1>(at, scalars, &mut lanes)
-                        } else {
-                            K::point(at, scalars).put(&mut lanes, 0);
-                            0
-                        };
-                        K::Stores::write::<L, VECTOR, REGISTER>(&lanes, 1, at, 0, unchanged);
+                        K::point(at, scalars).put(&mut lanes, 0);
+                        K::Stores::write::<L, VECTOR, REGISTER>(&lanes, 1, at, 0);
                     })
                 }
             })
@@ -154,17 +153,16 @@ unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
     end: isize,
     scalars: &K::Scalars,
 ) {
-    let lanes =
-        const { if REGISTER == CACHE_LINE || K::COST >= LARGE_BODY || K::BRANCHES { K::LANES } else { K::LANES / 2 } };
+    let lanes = const { if REGISTER == CACHE_LINE || K::COST >= LARGE_BODY { K::LANES } else { K::LANES / 2 } };
     let width = lanes as isize;
     let last = end - width;
     let mut next = at.x[3] + width;
     macro_rules! store {
         ($done:expr) => {
-            if let Some((x, chunk, unchanged)) = $done {
+            if let Some((x, chunk)) = $done {
                 each_plane!(n, {
                     let at = at.moved(n as isize, x - at.x[3]);
-                    K::Stores::write::<L, true, REGISTER>(&chunk[n], lanes, at, 0, unchanged)
+                    K::Stores::write::<L, true, REGISTER>(&chunk[n], lanes, at, 0)
                 });
             }
         };
@@ -174,20 +172,13 @@ unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
             next -= (K::Stores::element_address(at) % lanes) as isize;
         }
         let prefetches = at.args.first().is_some_and(|arg| arg.prefetches);
-        let mut pending: Option<(_, [_; PLANES], _)> = None;
+        let mut pending: Option<(_, [_; PLANES])> = None;
         loop {
             if prefetches {
                 each_plane!(n, K::prefetch(at.moved(n as isize, 0)));
             }
             let mut chunk = [K::Stores::EMPTY; PLANES];
-            let unchanged = if const { K::BRANCHES } {
-                // Such a body is never jammed.
-                if const { K::LANES == 8 } {
-                    K::chunk::<L, true, 8>(at, scalars, &mut chunk[0])
-                } else {
-                    K::chunk::<L, true, 16>(at, scalars, &mut chunk[0])
-                }
-            } else if const { REGISTER == CACHE_LINE && K::SHIFTS >> L::ORDER[3] & 1 == 1 } {
+            if const { REGISTER == CACHE_LINE && K::SHIFTS >> L::ORDER[3] & 1 == 1 } {
                 let mut lines = [Lines::uninit(); PLANES];
                 let mut planes = [At::<Lined<L, K>, true>::new(at.args, at.bases, at.x); PLANES];
                 each_plane!(n, {
@@ -200,15 +191,13 @@ unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
                         K::point(planes[n].moved(n as isize, lane as isize), scalars).put(&mut chunk[n], lane)
                     );
                 }
-                0
             } else {
                 for lane in 0..lanes {
                     each_plane!(n, K::point(at.moved(n as isize, lane as isize), scalars).put(&mut chunk[n], lane));
                 }
-                0
-            };
+            }
             // In place, a chunk is stored only after the next one, which may overlap it, has read the old values.
-            let done = (at.x[3], chunk, unchanged);
+            let done = (at.x[3], chunk);
             store!(if const { K::IN_PLACE } { pending.replace(done) } else { Some(done) });
             if at.x[3] == last {
                 break;

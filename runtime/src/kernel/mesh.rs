@@ -154,7 +154,7 @@ impl<'a, L: Layout, const VECTOR: bool, const REGISTER: usize> Row<'a, L, VECTOR
                 let ready =
                     if const { VECTOR && K::IN_PLACE } { pending.replace((at, chunk)) } else { Some((at, chunk)) };
                 if let Some((at, chunk)) = ready {
-                    K::Stores::write::<L, VECTOR, REGISTER>(&chunk, lanes, At { args: targets, ..at }, 0, 0);
+                    K::Stores::write::<L, VECTOR, REGISTER>(&chunk, lanes, At { args: targets, ..at }, 0);
                 }
                 if at.x[3] == last {
                     break;
@@ -162,7 +162,7 @@ impl<'a, L: Layout, const VECTOR: bool, const REGISTER: usize> Row<'a, L, VECTOR
                 at.x[3] = (at.x[3] + lanes as isize).min(last);
             }
             if let Some((at, chunk)) = pending {
-                K::Stores::write::<L, VECTOR, REGISTER>(&chunk, lanes, At { args: targets, ..at }, 0, 0);
+                K::Stores::write::<L, VECTOR, REGISTER>(&chunk, lanes, At { args: targets, ..at }, 0);
             }
         }
     }

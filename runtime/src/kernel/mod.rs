@@ -1,7 +1,9 @@
 //! Kernels. Generated code supplies the [`Body`] that computes one point; the loops around it are written once, here.
 
 mod at;
+mod branching;
 pub(crate) mod copy;
+mod kept;
 mod lines;
 mod loops;
 mod mesh;
@@ -11,10 +13,11 @@ mod transpose;
 use std::mem::MaybeUninit;
 
 pub use at::{Arg, Args, At, Layout};
+pub use kept::{Kept, Mask};
 pub use loops::Entries;
 pub use mesh::{Gather, Lookup, Mesh, Places, Row};
 pub(crate) use mesh::{HINTS, Hint, Visit};
-pub use stores::{Store, Stores, Unchanged};
+pub use stores::{Store, Stores};
 
 use crate::bounds::{Bounds, DIMS, Order};
 use crate::machine::Isa;
@@ -62,18 +65,6 @@ pub trait Body {
         unreachable!("a body has either points or chunks")
     }
 
-    /// Computes `N` points along the row, and says which stores to leave out because they would change nothing.
-    ///
-    /// # Safety
-    /// As for `point`, at each of them.
-    unsafe fn chunk<L: Layout, const VECTOR: bool, const N: usize>(
-        _: At<L, VECTOR>,
-        _: &Self::Scalars,
-        _: &mut <Self::Stores as Stores>::Lanes,
-    ) -> Unchanged {
-        unreachable!("a body has either points or chunks")
-    }
-
     /// # Safety
     /// As for `point`, at each point of the row.
     unsafe fn row<L: Layout, const VECTOR: bool, const REGISTER: usize>(
@@ -89,6 +80,18 @@ pub trait Body {
     /// As for `point`, at each lane.
     #[inline(always)]
     unsafe fn fill_lines<L: Layout>(_: At<L, true>) {}
+
+    /// Computes and stores `N` points along the row, of which only the `new` ones may have any effect.
+    ///
+    /// # Safety
+    /// As for `point`, at each of them, and the processor has vectors of `REGISTER` bytes.
+    unsafe fn chunk<L: Layout, const VECTOR: bool, const REGISTER: usize, const N: usize>(
+        _: At<L, VECTOR>,
+        _: &Self::Scalars,
+        _new: Mask<N, REGISTER>,
+    ) {
+        unreachable!("only a body with branches has this")
+    }
 
     /// Calls [`At::prefetch`] for the arguments that may come from memory.
     ///

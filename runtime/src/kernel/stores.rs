@@ -13,9 +13,6 @@ pub(super) const MOST_LANES: usize = 16;
 #[derive(Clone, Copy)]
 pub struct Store<T, const FOLLOWS: u8, const STRIDED: u8, const FINAL: bool>(pub T);
 
-/// A bit for each store of a chunk, set if memory holds its values already.
-pub type Unchanged = u128;
-
 /// A list of [`Store`]s, as nested pairs. They go to the kernel's first arguments, in order.
 pub trait Stores: Copy {
     type Lanes: Copy;
@@ -34,7 +31,6 @@ pub trait Stores: Copy {
         count: usize,
         at: At<L, VECTOR>,
         arg: usize,
-        unchanged: Unchanged,
     );
 
     /// Where the first store lands, counted in elements from address zero.
@@ -57,7 +53,6 @@ impl Stores for () {
         _: usize,
         _: At<L, VECTOR>,
         _: usize,
-        _: Unchanged,
     ) {
     }
 
@@ -87,13 +82,10 @@ impl<T: Copy, const FOLLOWS: u8, const STRIDED: u8, const FINAL: bool, Rest: Sto
         count: usize,
         at: At<L, VECTOR>,
         arg: usize,
-        unchanged: Unchanged,
     ) {
         let values = lanes.0.as_ptr().cast::<T>();
         unsafe {
-            if unchanged & 1 == 1 {
-                // Writing would only make the cache line dirty.
-            } else if const { STRIDED >> L::ORDER[3] & 1 == 0 } {
+            if const { STRIDED >> L::ORDER[3] & 1 == 0 } {
                 let to = at.address::<T, FOLLOWS, STRIDED>(arg, [0; 4]);
                 let bytes = count * size_of::<T>();
                 if const { FINAL && VECTOR }
@@ -109,7 +101,7 @@ impl<T: Copy, const FOLLOWS: u8, const STRIDED: u8, const FINAL: bool, Rest: Sto
                     at.moved(0, lane as isize).address::<T, FOLLOWS, STRIDED>(arg, [0; 4]).write(*values.add(lane));
                 }
             }
-            Rest::write::<L, VECTOR, REGISTER>(&lanes.1, count, at, arg + 1, unchanged >> 1);
+            Rest::write::<L, VECTOR, REGISTER>(&lanes.1, count, at, arg + 1);
         }
     }
 

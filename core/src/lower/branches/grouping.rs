@@ -19,14 +19,14 @@ pub struct Task {
 }
 
 pub fn group(exprs: &Exprs, tasks: Vec<Task>) -> Vec<Work> {
-    let (mut queue, mut weights) = (Queue::new(&tasks), FxHashMap::<Test, usize>::default());
+    let (mut queue, mut weights) = (Queue::new(&tasks), FxHashMap::<&Test, usize>::default());
     for task in &tasks {
-        task.tests.iter().for_each(|&test| *weights.entry(test).or_default() += task.work.own_cost(exprs));
+        task.tests.iter().for_each(|test| *weights.entry(test).or_default() += task.work.own_cost(exprs));
     }
     let mut runs = vec![queue.take(None)];
     while let Some(&first) = queue.ready.first() {
         let widest = tasks[first].tests.iter().rev().max_by_key(|&test| weights[test]);
-        runs.extend([queue.take(widest.copied()), queue.take(None)]);
+        runs.extend([queue.take(widest), queue.take(None)]);
     }
     let mut tasks = Vec::from_iter(tasks.into_iter().map(Some));
     let mut work = Vec::new();
@@ -55,7 +55,7 @@ struct Queue<'a> {
     waits: Vec<usize>,
     ready: BTreeSet<usize>,
     /// The same by each of their tests, or under `None` if they have none. Some may have been taken since.
-    by_test: FxHashMap<Option<Test>, BTreeSet<usize>>,
+    by_test: FxHashMap<Option<&'a Test>, BTreeSet<usize>>,
 }
 
 impl<'a> Queue<'a> {
@@ -73,14 +73,14 @@ impl<'a> Queue<'a> {
         if self.waits[number] == 0 {
             let tests = &self.tasks[number].tests;
             self.ready.insert(number);
-            for test in tests.iter().copied().map(Some).chain(tests.is_empty().then_some(None)) {
+            for test in tests.iter().map(Some).chain(tests.is_empty().then_some(None)) {
                 self.by_test.entry(test).or_default().insert(number);
             }
         }
     }
 
     /// As many tasks with this test as can run now, in order.
-    fn take(&mut self, test: Option<Test>) -> Vec<usize> {
+    fn take(&mut self, test: Option<&'a Test>) -> Vec<usize> {
         let mut run = Vec::new();
         while let Some(number) = self.by_test.get_mut(&test).and_then(BTreeSet::pop_first) {
             if self.ready.remove(&number) {

@@ -9,17 +9,27 @@
 //!
 //! A value is right in the lanes that need it, and arbitrary in the rest. A `while` runs until its last lane is done.
 
+mod either;
 mod grouping;
 mod needs;
 #[cfg(test)]
 mod tests;
+
+use std::rc::Rc;
 
 pub use needs::is_repeatable;
 
 use crate::ir::{Expr, Exprs, Map, Node, Op, Store};
 
 /// A `bool`, and the truth that it must have.
-pub type Test = (Expr, bool);
+pub type Truth = (Expr, bool);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Test {
+    Is(Truth),
+    /// Its values are repeatable, so it can be made anywhere.
+    Either(Rc<either::Either>),
+}
 
 pub enum Work {
     Value(Expr),
@@ -33,8 +43,9 @@ pub enum Work {
 
 pub struct Branches {
     pub work: Vec<Work>,
-    /// For each store, the test without which it changes nothing. Its value is computed only if some lane passes.
-    pub changes: Vec<Option<Test>>,
+    /// The stores by their numbers, in groups that change nothing unless a lane passes their test. Their values are
+    /// computed only if one does.
+    pub stores: Vec<(Option<Truth>, Vec<usize>)>,
 }
 
 /// Cheaper work gains more from straight code, whose values stay in registers and whose planes can be jammed.
@@ -47,15 +58,32 @@ pub fn of(exprs: &Exprs, map: &Map) -> Option<Branches> {
     if !has_loop && map.cost(exprs) < WORTH_BRANCHING && !values.iter().any(|&expr| is_function(exprs, expr)) {
         return None;
     }
-    let changes = Vec::from_iter(map.stores.iter().map(|store| change(exprs, store)));
+    // Putting back the old value may undo an earlier store to the array.
+    let is_first = |number: usize| map.stores[..number].iter().all(|own| own.array != map.stores[number].array);
+    let change = |(number, store)| change(exprs, store).filter(|_| is_first(number));
+    let changes = Vec::from_iter(map.stores.iter().enumerate().map(change));
     let work = needs::Body::new(exprs, map, &values).work(&changes);
     let is_worthwhile = |own: &Work| matches!(own, Work::Branch(..)) && weight(exprs, own) >= WORTH_BRANCHING;
-    (has_loop || work.iter().any(is_worthwhile)).then_some(Branches { work, changes })
+    (has_loop || work.iter().any(is_worthwhile)).then(|| Branches { work, stores: group_stores(map, &changes) })
+}
+
+/// Stores to one array keep their order.
+fn group_stores(map: &Map, changes: &[Option<Truth>]) -> Vec<(Option<Truth>, Vec<usize>)> {
+    let mut groups: Vec<(Option<Truth>, Vec<usize>)> = Vec::new();
+    for (number, &change) in changes.iter().enumerate() {
+        let is_to_same_array = |&other: &usize| map.stores[other].array == map.stores[number].array;
+        let earliest = groups.iter().rposition(|(_, stores)| stores.iter().any(is_to_same_array)).unwrap_or(0);
+        match groups[earliest..].iter_mut().find(|(own, _)| *own == change) {
+            Some((_, stores)) => stores.push(number),
+            None => groups.push((change, vec![number])),
+        }
+    }
+    groups
 }
 
 /// Whether it is a call of `exp`, `powf` or their like.
 pub fn is_function(exprs: &Exprs, expr: Expr) -> bool {
-    matches!(exprs[expr], Node::Apply(op @ Op::Method(_), _) if op.cost() > Op::Div.cost()) && !exprs.is_invariant(expr)
+    matches!(exprs[expr], Node::Apply(op, _) if op.is_elementary()) && !exprs.is_invariant(expr)
 }
 
 fn weight(exprs: &Exprs, work: &Work) -> usize {
@@ -75,7 +103,7 @@ impl Work {
     }
 }
 
-fn change(exprs: &Exprs, store: &Store) -> Option<Test> {
+fn change(exprs: &Exprs, store: &Store) -> Option<Truth> {
     let &[condition, then, otherwise] = exprs.operands_of(Op::Select, store.value)? else { return None };
     [(otherwise, true), (then, false)]
         .into_iter()

@@ -1,16 +1,18 @@
-//! Finds for each value the tests that a lane passes whenever it needs that value: those common to all of its uses.
+//! Finds for each value the tests that a lane passes whenever it needs that value: those common to all of its uses, and
+//! one for the rest.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::grouping::{Task, group};
-use super::{Test, Work};
+use super::{Test, Truth, Work, either};
 use crate::ir::{Expr, Exprs, Kind, LoopId, Map, Node, Op};
 
-/// Forgetting a test only makes a value run more often, and this bounds the time spent on each.
+/// Forgetting a test only makes a value run more often, and these bound the time spent on each.
 const MOST_TESTS: usize = 16;
+const MOST_USES: usize = 12;
 
 /// A value, and what its user adds to its own tests before it needs the value.
-type Use = (Expr, Vec<Test>);
+type Use = (Expr, Vec<Truth>);
 
 /// A `while`, or for `None` the body outside any.
 type Scope = Option<LoopId>;
@@ -25,11 +27,13 @@ pub struct Body<'a> {
 
 /// Whether it is as cheap to get again wherever it is used as to keep.
 pub fn is_repeatable(exprs: &Exprs, expr: Expr) -> bool {
-    match &exprs[expr] {
+    let is_leaf = |&expr: &Expr| match &exprs[expr] {
         Node::Load { subscripts, .. } => subscripts.iter().all(|&subscript| exprs.affine(subscript).is_some()),
         Node::Apply(..) | Node::While(_) | Node::Last { .. } => exprs.is_invariant(expr),
         _ => true,
-    }
+    };
+    is_leaf(&expr)
+        || matches!(&exprs[expr], Node::Apply(Op::Less | Op::LessOrEqual | Op::Equal, both) if both.iter().all(is_leaf))
 }
 
 impl<'a> Body<'a> {
@@ -60,7 +64,7 @@ impl<'a> Body<'a> {
         self.checks.get(&scope).map_or(&[], Vec::as_slice)
     }
 
-    pub fn work(&self, changes: &[Option<Test>]) -> Vec<Work> {
+    pub fn work(&self, changes: &[Option<Truth>]) -> Vec<Work> {
         let uses = self.map.stores.iter().zip(changes).flat_map(|(store, change)| match *change {
             Some(test) => vec![(test.0, Vec::new()), (store.value, self.implied(test))],
             None => vec![(store.value, Vec::new())],
@@ -101,7 +105,7 @@ impl<'a> Body<'a> {
     /// Each test comes before the operands that it decides on.
     fn uses(&self, expr: Expr) -> Vec<Use> {
         let always = |operand: Expr| (operand, Vec::new());
-        let when = |test: Test, operand: Expr| (operand, self.implied(test));
+        let when = |test: Truth, operand: Expr| (operand, self.implied(test));
         match (&self.exprs[expr], &self.exprs[expr].operands()[..]) {
             (Node::Apply(Op::Select, _), &[test, a, b]) => {
                 vec![always(test), when((test, true), a), when((test, false), b)]
@@ -139,7 +143,7 @@ impl<'a> Body<'a> {
     }
 
     /// The simple tests that hold if this one does, in the order in which they are evaluated.
-    fn implied(&self, test: Test) -> Vec<Test> {
+    fn implied(&self, test: Truth) -> Vec<Truth> {
         let (mut stack, mut tests) = (vec![test], Vec::new());
         for _ in 0..4 * MOST_TESTS {
             let Some((expr, truth)) = stack.pop() else { break };
@@ -210,26 +214,54 @@ impl Walk<'_> {
     }
 
     fn finish(mut self, roots: Vec<Use>) -> Vec<Task> {
-        let mut needs = vec![None; self.tasks.len()];
+        // For each task, the tests of each use.
+        let mut needs = vec![Vec::new(); self.tasks.len()];
         self.pass_on(&mut needs, &[], &roots);
         for number in (0..self.tasks.len()).rev() {
             // A loop must know exactly which lanes enter it, and skips itself if none does.
             let is_value = matches!(self.tasks[number].work, Work::Value(_));
-            let tests = needs[number].take().filter(|_| is_value).unwrap_or_default();
+            let tests = if is_value { self.for_all(&std::mem::take(&mut needs[number])) } else { Vec::new() };
             self.pass_on(&mut needs, &tests, &self.uses[number]);
             let task = &mut self.tasks[number];
-            task.after.extend(tests.iter().filter_map(|test| self.numbers.get(&test.0)));
+            task.after.extend(tests.iter().filter_map(|test| match test {
+                Test::Is((value, _)) => self.numbers.get(value),
+                Test::Either(_) => None,
+            }));
             task.tests = tests;
         }
         self.tasks
     }
 
-    fn pass_on(&self, needs: &mut [Option<Vec<Test>>], tests: &[Test], uses: &[Use]) {
+    fn pass_on(&self, needs: &mut [Vec<Vec<Test>>], tests: &[Test], uses: &[Use]) {
         for (operand, added) in uses {
             let Some(&number) = self.numbers.get(operand) else { continue };
-            let added = added.iter().filter(|test| !tests.contains(test));
-            let here = Vec::from_iter(tests.iter().chain(added).take(MOST_TESTS).copied());
-            needs[number].get_or_insert_with(|| here.clone()).retain(|test| here.contains(test));
+            let added = added.iter().copied().map(Test::Is).filter(|test| !tests.contains(test));
+            let (own, here) = (&mut needs[number], tests.iter().cloned().chain(added).take(MOST_TESTS).collect());
+            own.extend((!own.contains(&here)).then_some(here));
+            if own.len() > MOST_USES {
+                *own = vec![self.for_all(own)];
+            }
         }
+    }
+
+    /// Tests that a lane passes if it passes all those of any one use.
+    fn for_all(&self, uses: &[Vec<Test>]) -> Vec<Test> {
+        let [first, others @ ..] = uses else { return Vec::new() };
+        let mut common = first.clone();
+        common.retain(|test| others.iter().all(|own| own.contains(test)));
+        let always = [Vec::new()];
+        let terms = |tests: &Vec<Test>| {
+            let (mut alternatives, mut truths) = (&always[..], Vec::new());
+            for test in tests.iter().filter(|test| !common.contains(test)) {
+                match test {
+                    Test::Is(truth) => truths.extend(is_repeatable(self.body.exprs, truth.0).then_some(*truth)),
+                    Test::Either(terms) => alternatives = terms,
+                }
+            }
+            Vec::from_iter(alternatives.iter().map(|own| [&own[..], &truths].concat()))
+        };
+        let either = (!others.is_empty()).then(|| either::shortened(uses.iter().flat_map(terms).collect())).flatten();
+        common.extend(either.map(|terms| Test::Either(terms.into())));
+        common
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use expect_test::{Expect, expect};
 
-use super::{Work, of};
+use super::{Test, Truth, Work, of};
 use crate::ir::{Node, Op, Region, Step};
 use crate::simplify::simplify;
 use crate::simplify::tests::lift;
@@ -16,8 +16,8 @@ fn check(body: &str, expected: Expect) {
     let mut text = String::new();
     if let Some(branches) = of(&region.exprs, &region.maps[map]) {
         print(&region, &branches.work, "", &mut text);
-        let masked = branches.changes.iter().flatten().count();
-        writeln!(text, "{masked} of {} stores are masked", branches.changes.len()).unwrap();
+        let masked = branches.stores.iter().filter(|own| own.0.is_some()).flat_map(|own| &own.1).count();
+        writeln!(text, "{masked} of {} stores are masked", region.maps[map].stores.len()).unwrap();
     }
     expected.assert_eq(&text);
 }
@@ -32,7 +32,13 @@ fn print(region: &Region, work: &[Work], indent: &str, text: &mut String) {
             Work::Checks(checks) => (format!("{} checks", checks.len()), &[][..]),
             Work::While(_, body) => ("while".to_string(), &body[..]),
             Work::Branch(tests, body) => {
-                let test = |&(value, truth)| format!("{}{}", if truth { "" } else { "!" }, region.text_of(value));
+                let holds =
+                    |&(value, truth): &Truth| format!("{}{}", if truth { "" } else { "!" }, region.text_of(value));
+                let all = |term: &Vec<Truth>| Vec::from_iter(term.iter().map(holds)).join(" & ");
+                let test = |test: &Test| match test {
+                    Test::Is(truth) => holds(truth),
+                    Test::Either(terms) => format!("[{}]", Vec::from_iter(terms.iter().map(all)).join(" | ")),
+                };
                 (format!("if {}", Vec::from_iter(tests.iter().map(test)).join(" & ")), &body[..])
             }
         };
@@ -117,6 +123,34 @@ fn huge_angles_take_a_branch_of_their_own() {
           sin_far
         if !is_far(a[i0])
           sin_near
+        0 of 1 stores are masked
+    "#]],
+    );
+}
+
+#[test]
+fn work_that_branches_share_runs_if_one_of_them_does() {
+    check(
+        "let (x, y) = (a[i].ln(), a[i].exp());
+        b[i] = if q[i] > 0.0 { x } else { y };
+        c[i] = if t[i] > 0.0 { x } else if q[i] > 0.0 { y } else { 0.0 };
+        d[i] = if t[i] > 0.0 { y } else { 1.0 };",
+        expect![[r#"
+            exp
+            if [(0.0 < q[i0]) | (0.0 < t[i0])]
+              ln
+            0 of 3 stores are masked
+        "#]],
+    );
+}
+
+#[test]
+fn a_function_of_a_default_value_is_worked_out_beforehand() {
+    check(
+        "b[i] = if q[i] > 0.0 { q[i] } else { 8e5 }.powf(0.2);",
+        expect![[r#"
+        if (0.0 < q[i0])
+          powf
         0 of 1 stores are masked
     "#]],
     );
