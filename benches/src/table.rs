@@ -3,6 +3,7 @@
 use foehn_runner::Kind::{Choice, Choices, Count, Neighbours, Optional, Read, Real, Updated, Written};
 use foehn_runner::{Extent, Workload};
 use fvtp2d::{Damping, Flavour};
+use graupel::{Atmosphere, State, Surface};
 use icon_diffusion::{Diagnostics, Mesh, Strength};
 
 use crate::seeds;
@@ -185,4 +186,32 @@ pub static WORKLOADS: &[Workload] = &[
     ))
     .stored_along(NK)
     .seeded_by(seeds::rough_wind),
+    workload!(graupel(
+        t: Updated(ON_CELLS),
+        qv: Updated(ON_CELLS),
+        qc: Updated(ON_CELLS),
+        qr: Updated(ON_CELLS),
+        qs: Updated(ON_CELLS),
+        qi: Updated(ON_CELLS),
+        qg: Updated(ON_CELLS),
+        dz: Read(ON_CELLS),
+        p: Read(ON_CELLS),
+        rho: Read(ON_CELLS),
+        dt: Real,
+        qnc: Real,
+        pflx: Written(ON_CELLS),
+        pr: Written(&[NCELLS]),
+        ps: Written(&[NCELLS]),
+        pi: Written(&[NCELLS]),
+        pg: Written(&[NCELLS]),
+        pre: Written(&[NCELLS]),
+    ) => graupel::graupel(
+        &fields!(Atmosphere { dz, p, rho }),
+        &mut fields!(State { t, qv, qc, qr, qs, qi, qg }),
+        pflx.into(),
+        &mut Surface { rain: pr.into(), snow: ps.into(), ice: pi.into(), graupel: pg.into(), energy: pre.into() },
+        dt.into(),
+        qnc.into(),
+    ))
+    .seeded_by(seeds::cloudy_columns),
 ];

@@ -16,3 +16,11 @@ fn transport_has_no_whole_temporary() {
         }
     }
 }
+
+#[test]
+fn graupel_is_one_pass_of_vectors() {
+    let mut case = case("graupel", [20, 200, 1], 0);
+    let counts = tuned(Tuning { threads: Some(2), ..Tuning::default() }, || counted(|| case.call()));
+    assert_eq!((counts.declined, counts.whole_temporaries, counts.scalar_points), (0, 0, 0), "{counts:?}");
+    assert_eq!((counts.segments, counts.threads), (1, 2), "{counts:?}");
+}

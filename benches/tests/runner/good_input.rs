@@ -6,10 +6,10 @@ use ndarray::{Array2, ArrayD, ShapeBuilder, arr0};
 
 use crate::support::{Folder, Writer, add, add_ones, arrays, case_file, case_files};
 
-/// The number that the workload's SPEC gives in bold.
+/// The first number that the workload's SPEC gives in bold.
 fn tolerance(workload: &str) -> f64 {
     let spec = fs::read_to_string(case_file(workload).with_file_name("SPEC.md")).unwrap();
-    spec.split("**").find_map(|text| text.parse().ok()).unwrap()
+    spec.split("**").skip(1).step_by(2).find_map(|bold| bold.split(' ').next()?.parse().ok()).unwrap()
 }
 
 fn check_cases(workload: &str, options: &[&str]) {
@@ -44,6 +44,18 @@ fn each_workload_matches_its_cases_on_each_target() {
         check_cases(workload.name, &["--target", "cpu"]);
         check_cases(workload.name, &["--target", "plain"]);
     }
+}
+
+#[test]
+fn nearly_all_of_graupel_meets_its_tighter_tolerance() {
+    let case = case_file("graupel");
+    let (mut outliers, mut values) = (0, 0);
+    for ((_, got), (_, want)) in Folder::new().outputs("graupel", &case, &[]).iter().zip(&arrays(&case, "out_")) {
+        let allowed = 1e-12 * want.fold(0.0, |largest, value| value.abs().max(largest));
+        outliers += (got - want).iter().filter(|error| error.abs() > allowed).count();
+        values += want.len();
+    }
+    assert!(100 * outliers < values, "{outliers} of {values} values are off");
 }
 
 #[test]
