@@ -5,7 +5,6 @@ use std::ptr::NonNull;
 
 pub(crate) const CACHE_LINE: usize = 64;
 /// Far enough to hide the latency of memory, and near enough for six streams to stay in the first cache.
-#[cfg(target_arch = "x86_64")]
 const PREFETCH_DISTANCE: usize = 2 << 10;
 const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
@@ -75,27 +74,20 @@ pub(crate) unsafe fn stream<const REGISTER: usize>(to: *mut u8, from: *const u8,
     }
 }
 
-/// A hint, so any address will do.
 #[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
 pub(crate) fn prefetch_ahead(address: *const u8) {
-    // SAFETY: every x86-64 processor has SSE.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(address.wrapping_add(PREFETCH_DISTANCE).cast());
-    }
+    prefetch(address.wrapping_add(PREFETCH_DISTANCE));
 }
 
-/// Asks for a line to come as far as the second-level cache. A hint, so any address will do.
+/// A hint, so any address will do.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
 pub(crate) fn prefetch(address: *const u8) {
     // SAFETY: every x86-64 processor has SSE.
     #[cfg(target_arch = "x86_64")]
     unsafe {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(address.cast());
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
     }
 }
 

@@ -301,7 +301,10 @@ impl Printer<'_> {
             Checked::Subscripts(array) => {
                 let (entries, array) = (self.entries(check), &self.region.arrays[array].name);
                 let arguments = quote!(#array, [#(#index),*], [#(#shape),*]);
-                quote_spanned!(check.span=> #(check_entry(#arguments, #entries);)* check_index(#arguments))
+                let panic =
+                    quote_spanned!(check.span=> #(check_entry(#arguments, #entries);)* out_of_range(#arguments, ""));
+                let fails = self.fails(check);
+                return quote!(if #fails { #panic });
             }
             Checked::Ends => unreachable!("the loop itself stands for it"),
         };
@@ -319,7 +322,15 @@ impl Printer<'_> {
             let (ty, arguments) = scalars::risk(self.region, op, &check.operands, &|own| self.names[&own].clone());
             quote!((#guard & !#ty::is_safe(#arguments)))
         } else {
-            quote!((#guard & (#((#index >= #shape))|*)))
+            // The region's requirements cover the affine subscripts.
+            let is_open = check.operands.iter().map(|&operand| self.region.exprs.affine(operand).is_none());
+            let beyond = index
+                .iter()
+                .zip(shape)
+                .zip(is_open)
+                .filter(|&(_, is_open)| is_open)
+                .map(|((index, extent), _)| quote!((#index >= #extent)));
+            quote!((#guard & (#(#beyond)|*)))
         }
     }
 

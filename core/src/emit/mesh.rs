@@ -7,8 +7,16 @@ use quote::{format_ident, quote};
 
 use super::kernel::Printer;
 use super::{int, scalars, type_name};
-use crate::ir::{Check, Checked, Expr, Node, Op};
+use crate::ir::{Check, Checked, Expr, Exprs, Node, Op};
 use crate::lower::{Arg, Mesh, Subscript, sole_entry};
+
+impl Check {
+    /// The operands that can make it fail. The region's requirements cover affine subscripts.
+    fn of_data(&self, exprs: &Exprs) -> Vec<Expr> {
+        let is_covered = |own: Expr| matches!(self.of, Checked::Subscripts(_)) && exprs.affine(own).is_some();
+        self.operands.iter().copied().filter(|&own| !is_covered(own)).collect()
+    }
+}
 
 impl Printer<'_> {
     /// `Body::row`.
@@ -20,16 +28,28 @@ impl Printer<'_> {
             varying.extend(exprs[value].operands().iter().any(|own| varying.contains(own)).then_some(value));
         }
         // Stores might change the tables, for all that LLVM knows. What follows from the loads it hoists by itself.
-        for load in self.loads_in_order() {
-            if varying.contains(&load) {
-                self.own_place(self.kernel.loads[&load].0);
-                let fixed = self.computed_subscripts(load).into_iter().filter(|(_, own)| !varying.contains(own));
-                fixed.for_each(|(axis, subscript)| drop(self.place(load, axis, subscript)));
-            } else {
-                self.define(load);
-            }
+        let (loads, shared_loads): (Vec<_>, Vec<_>) =
+            self.loads_in_order().into_iter().partition(|load| varying.contains(load));
+        let (overflows, mut checks): (Vec<_>, Vec<_>) = map.checks.iter().partition(|check| check.is_of_overflow());
+        // These come first, so that LLVM can leave out the stand-ins for the indices that they rule out.
+        let is_shared = |check: &Check| {
+            !varying.contains(&check.guard) && check.of_data(exprs).iter().all(|own| !varying.contains(own))
+        };
+        for check in Vec::from_iter(checks.extract_if(.., |check| is_shared(check))) {
+            check
+                .of_data(&self.region.exprs)
+                .into_iter()
+                .chain([check.guard])
+                .for_each(|value| drop(self.define(value)));
+            let check = self.block(|printer| printer.check(check));
+            self.lines.push(check);
         }
-        let (overflows, checks): (Vec<_>, Vec<_>) = map.checks.iter().partition(|check| check.is_of_overflow());
+        shared_loads.into_iter().for_each(|load| drop(self.define(load)));
+        for load in loads {
+            self.own_place(self.kernel.loads[&load].0);
+            let fixed = self.computed_subscripts(load).into_iter().filter(|(_, own)| !varying.contains(own));
+            fixed.for_each(|(axis, subscript)| drop(self.place(load, axis, subscript)));
+        }
         let doubts = Vec::from_iter(checks.iter().map(|check| self.doubt(check, &varying)));
         let shared = std::mem::take(&mut self.lines);
 
@@ -77,13 +97,19 @@ impl Printer<'_> {
         loads.into_iter().map(|(_, load)| load).collect()
     }
 
-    /// A function of a point of the row. What it defines is not known outside it.
-    fn closure(&mut self, ending: impl FnOnce(&mut Self) -> TokenStream) -> TokenStream {
-        let known = (self.names.clone(), self.places.clone());
+    /// What the block defines is not known outside it.
+    fn block(&mut self, ending: impl FnOnce(&mut Self) -> TokenStream) -> TokenStream {
+        let outside = (self.names.clone(), self.places.clone(), std::mem::take(&mut self.lines));
         let ending = ending(self);
         let lines = std::mem::take(&mut self.lines);
-        (self.names, self.places) = known;
-        quote!(#[inline(always)] |at| { #(#lines)* #ending })
+        (self.names, self.places, self.lines) = outside;
+        quote!({ #(#lines)* #ending })
+    }
+
+    /// A function of a point of the row.
+    fn closure(&mut self, ending: impl FnOnce(&mut Self) -> TokenStream) -> TokenStream {
+        let block = self.block(ending);
+        quote!(#[inline(always)] |at| #block)
     }
 
     /// Something that holds if the check may fail anywhere in the column, unless its indices differ between levels.

@@ -55,9 +55,11 @@ fn shown_by(exprs: &Exprs, map: &Map, kernel: &Kernel, load: Expr, dims: &Table<
 impl Mesh {
     /// Fills in the kernels' variants, and gives their number.
     pub fn choose(self, region: &Region, maps: &[MapId], kernels: &mut [Kernel]) -> usize {
-        maps.iter()
-            .zip(kernels)
-            .for_each(|(&map, kernel)| kernel.variants = vec![self.variant(&region.maps[map], kernel)]);
+        for (&map, kernel) in maps.iter().zip(kernels) {
+            kernel.variants = vec![self.variant(&region.maps[map], kernel)];
+            // A column is too short to be streamed.
+            kernel.args.iter_mut().for_each(|arg| arg.is_final = false);
+        }
         1
     }
 
@@ -82,7 +84,7 @@ impl Mesh {
     /// Whether the kernel's rows are columns, each of which has values of its own to work out first.
     pub fn has_columns(self, kernel: &Kernel) -> bool {
         let is_free = [self.elements, self.levels].iter().all(|&dim| kernel.axes[dim] == Axis::Free);
-        is_free && kernel.branches.is_none()
+        is_free && kernel.axes.iter().all(|axis| matches!(axis, Axis::Free | Axis::Absent)) && kernel.branches.is_none()
     }
 
     /// Whether the argument is the kernel's own column of a field, which the planner may then put anywhere.

@@ -1,7 +1,8 @@
 //! The loops around a body, compiled once for each instruction set.
 
 use super::lines::{Lined, Lines};
-use super::{Arg, Args, At, Axis, Body, Entry, Layout, Mask, Row, ScalarBytes, Stores, branching};
+use super::mesh::columns;
+use super::{Arg, Args, At, Axis, Body, Entry, Layout, Mask, ScalarBytes, Stores, branching};
 use crate::bounds::Bounds;
 use crate::memory::CACHE_LINE;
 
@@ -25,9 +26,10 @@ macro_rules! entries {
             scalars: &ScalarBytes,
         ) {
             let (own_args, own_bases) = unsafe { Self::Args::localise(args, bases) };
-            // The hints of a mesh may name any slot.
-            let (args, bases) = if const { Self::ROWS } { (args, bases) } else { (own_args.as_ref(), own_bases.as_ref()) };
-            let at = At::new(args, bases, bounds.lo);
+            let at = At::new(own_args.as_ref(), own_bases.as_ref(), bounds.lo);
+            if const { Self::ROWS } {
+                return unsafe { columns::<Self, L, $vector, $register>(at, bases, bounds, &*scalars.as_ptr().cast()) };
+            }
             unsafe { planes::<Self, L, $vector, $register, $planes>(at, bounds, &*scalars.as_ptr().cast()) }
         }
     )*};
@@ -99,9 +101,7 @@ unsafe fn planes<K: Body, L: Layout, const VECTOR: bool, const REGISTER: usize, 
     along!(at, bounds, 0, PLANES as isize, {
         along!(at, bounds, 1, 1, {
             along!(at, bounds, 2, 1, unsafe {
-                if const { K::ROWS } {
-                    K::row(Row::<L, VECTOR, REGISTER>::new(at, bounds.hi[3]), scalars)
-                } else if const { K::BRANCHES && VECTOR } {
+                if const { K::BRANCHES && VECTOR } {
                     branching::row::<K, L, REGISTER>(At::new(at.args, at.bases, at.x), bounds.hi[3], scalars)
                 } else if const { K::BRANCHES } {
                     along!(at, bounds, 3, 1, K::chunk::<L, VECTOR, REGISTER, 1>(at, scalars, Mask::starting_at(0)))

@@ -1,7 +1,8 @@
 //! Kernels on a mesh. A row is one element's column of levels, so its neighbours and weights are looked up once, and
 //! their columns are then read like any other row.
 
-use super::{Arg, At, Body, Layout, Stores};
+use super::{Arg, At, Axis, Body, Layout, Stores};
+use crate::bounds::Bounds;
 use crate::memory::{CACHE_LINE, prefetch};
 
 /// What the planner needs to know of a kernel that reads through neighbour tables.
@@ -62,50 +63,62 @@ impl<L: Layout, const VECTOR: bool> At<'_, L, VECTOR> {
 #[derive(Clone, Copy)]
 pub(crate) struct Visit {
     element: i32,
-    pub hints: [Hint; HINTS],
+    slots: [u16; HINTS],
+    words: [u32; HINTS],
 }
 
 pub(crate) const HINTS: usize = 2;
 
-/// The start of as many cache lines as the column has chunks.
-#[derive(Clone, Copy)]
-#[repr(Rust, packed(2))]
-pub(crate) struct Hint {
-    slot: u16,
-    words: u32,
-}
-
 impl Visit {
-    pub fn new(element: i32) -> Self {
-        Self { element, hints: [Hint { slot: crate::plan::SCRATCH_SLOT as u16, words: 0 }; HINTS] }
+    /// It has to ask for something. The address in `idle_slot` should be in the cache, and written by no thread.
+    pub fn new(element: i32, idle_slot: usize) -> Self {
+        Self { element, slots: [idle_slot.try_into().unwrap_or(0); HINTS], words: [0; HINTS] }
+    }
+
+    /// Asks for as many bytes as the column has, from that many past the address in `slot`, unless that is too far.
+    pub fn hint(&mut self, number: usize, slot: usize, bytes: isize) {
+        if let (Ok(slot), Ok(words)) = (slot.try_into(), (bytes / 8).try_into()) {
+            (self.slots[number], self.words[number]) = (slot, words);
+        }
     }
 }
 
-impl Hint {
-    /// `None` if the place is too far off to be named.
-    pub fn new(slot: usize, bytes: isize) -> Option<Self> {
-        Some(Self { slot: slot.try_into().ok()?, words: (bytes / 8).try_into().ok()? })
+/// The loops of a kernel that takes columns, all of which are free.
+///
+/// # Safety
+/// As for an [`Entry`](super::Entry), whose table of addresses is `bases`.
+#[inline(always)]
+pub(super) unsafe fn columns<K: Body, L: Layout, const VECTOR: bool, const REGISTER: usize>(
+    mut at: At<L, VECTOR>,
+    bases: &[*mut u8],
+    Bounds { lo, hi }: &Bounds,
+    scalars: &K::Scalars,
+) {
+    let range = |role: usize, absent: bool| if absent { lo[role]..lo[role] + 1 } else { lo[role]..hi[role] };
+    for number in lo[0]..hi[0] {
+        let visit = unsafe { &*bases.last().unwrap_unchecked().cast::<Visit>().offset(number) };
+        let start = |n: usize| unsafe {
+            bases.get_unchecked(visit.slots[n] as usize).wrapping_add(visit.words[n] as usize * 8)
+        };
+        let hints = [start(0), start(1)];
+        for x1 in range(1, const { matches!(K::AXES[L::ORDER[1]], Axis::Absent) }) {
+            for x2 in range(2, const { matches!(K::AXES[L::ORDER[2]], Axis::Absent) }) {
+                at.x = [visit.element as isize, x1, x2, lo[3]];
+                unsafe { K::row(Row::<L, VECTOR, REGISTER> { at, end: hi[3], hints }, scalars) }
+            }
+        }
     }
 }
 
-/// The rest of a row, for a body's [`Body::row`] to go along once it has worked out what all its points share.
+/// A row, for a body's [`Body::row`] to go along once it has worked out what all its points share.
 #[derive(Clone, Copy)]
 pub struct Row<'a, L, const VECTOR: bool, const REGISTER: usize> {
     pub at: At<'a, L, VECTOR>,
     end: isize,
-    visit: &'a Visit,
+    hints: [*mut u8; HINTS],
 }
 
 impl<'a, L: Layout, const VECTOR: bool, const REGISTER: usize> Row<'a, L, VECTOR, REGISTER> {
-    /// # Safety
-    /// The kernel takes columns, and `at` starts a row of its box.
-    #[inline(always)]
-    pub(super) unsafe fn new(mut at: At<'a, L, VECTOR>, end: isize) -> Self {
-        let visit = unsafe { &*at.bases.last().unwrap_unchecked().cast::<Visit>().offset(at.x[0]) };
-        at.x[0] = visit.element as isize;
-        Self { at, end, visit }
-    }
-
     /// The argument of a store, for `compute`.
     ///
     /// # Safety
@@ -136,16 +149,12 @@ impl<'a, L: Layout, const VECTOR: bool, const REGISTER: usize> Row<'a, L, VECTOR
         let lanes = const { if VECTOR { K::LANES } else { 1 } };
         let (mut at, last) = (self.at, self.end - lanes as isize);
         let mut pending = None;
+        let ask = |x: isize| {
+            let bytes = (x - self.at.x[3]) as usize * (CACHE_LINE / K::LANES);
+            self.hints.into_iter().filter(|_| VECTOR).for_each(|start| prefetch(start.wrapping_add(bytes)));
+        };
         unsafe {
-            let prefetches = VECTOR && at.args.first().is_some_and(|arg| arg.prefetches);
-            let start = |Hint { slot, words }| at.bases.get_unchecked(slot as usize).wrapping_add(words as usize * 8);
-            let (starts, mut ahead) = ([start(self.visit.hints[0]), start(self.visit.hints[1])], 0);
             loop {
-                if prefetches {
-                    prefetch(starts[0].wrapping_add(ahead));
-                    prefetch(starts[1].wrapping_add(ahead));
-                    ahead += CACHE_LINE;
-                }
                 let mut chunk = K::Stores::EMPTY;
                 for lane in 0..lanes {
                     point(at.lane(lane)).put(&mut chunk, lane);
@@ -156,11 +165,13 @@ impl<'a, L: Layout, const VECTOR: bool, const REGISTER: usize> Row<'a, L, VECTOR
                 if let Some((at, chunk)) = ready {
                     K::Stores::write::<L, VECTOR, REGISTER>(&chunk, lanes, At { args: targets, ..at }, 0);
                 }
+                ask(at.x[3]);
                 if at.x[3] == last {
                     break;
                 }
                 at.x[3] = (at.x[3] + lanes as isize).min(last);
             }
+            ask(self.end - 1);
             if let Some((at, chunk)) = pending {
                 K::Stores::write::<L, VECTOR, REGISTER>(&chunk, lanes, At { args: targets, ..at }, 0);
             }

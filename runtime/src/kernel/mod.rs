@@ -16,7 +16,7 @@ pub use at::{Arg, Args, At, Layout};
 pub use kept::{Kept, Mask};
 pub use loops::Entries;
 pub use mesh::{Gather, Lookup, Mesh, Places, Row};
-pub(crate) use mesh::{HINTS, Hint, Visit};
+pub(crate) use mesh::{HINTS, Visit};
 pub use stores::{Store, Stores};
 
 use crate::bounds::{Bounds, DIMS, Order};

@@ -87,8 +87,10 @@ unsafe fn in_blocks<T: Copy>(
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use std::arch::x86_64::*;
+    use std::mem::MaybeUninit;
 
     use super::*;
+    use crate::memory::{CACHE_LINE, stream};
 
     #[target_feature(enable = "avx2")]
     pub unsafe fn transpose<T: Copy>(args: &[Arg], bases: &[*mut u8], bounds: &Bounds, scalars: &ScalarBytes) {
@@ -103,7 +105,20 @@ mod x86 {
                 unsafe { if size_of::<T>() == 8 { wide(to, from) } else { narrow(to, from) } }
             }
         };
-        unsafe { in_blocks::<T>(args, bases, bounds, scalars, block) }
+        if size_of::<T>() * SIDE != CACHE_LINE || args[0].streams_if_clear != 0 {
+            return unsafe { in_blocks::<T>(args, bases, bounds, scalars, block) };
+        }
+        // Only whole lines are worth streaming, so the block is put together first.
+        let streamed = |to: Rows<T>, from: Rows<T>| {
+            if to.iter().fold(0, |bits, row| bits | row.addr()) % CACHE_LINE != 0 {
+                return block(to, from);
+            }
+            let mut lines = MaybeUninit::<[[T; SIDE]; SIDE]>::uninit();
+            let rows = std::array::from_fn(|row| lines.as_mut_ptr().cast::<T>().wrapping_add(row * SIDE));
+            block(rows, from);
+            (0..SIDE).for_each(|row| unsafe { stream::<32>(to[row].cast(), rows[row].cast(), CACHE_LINE) });
+        };
+        unsafe { in_blocks::<T>(args, bases, bounds, scalars, streamed) }
     }
 
     #[inline]

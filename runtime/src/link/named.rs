@@ -88,7 +88,7 @@ pub struct TableEntry<T, const R: usize> {
 }
 
 /// Panics if the entry puts `index` out of range.
-#[inline(always)]
+#[cold]
 #[track_caller]
 pub fn check_entry<T: Debug, const N: usize, const R: usize>(
     name: &str,
@@ -97,19 +97,8 @@ pub fn check_entry<T: Debug, const N: usize, const R: usize>(
     entry: TableEntry<T, R>,
 ) {
     if index[entry.axis] >= shape[entry.axis] {
-        bad_entry(name, index, shape, entry);
+        out_of_range(name, index, shape, &cause(entry.table, &entry.row, &entry.value));
     }
-}
-
-#[cold]
-#[track_caller]
-fn bad_entry<T: Debug, const N: usize, const R: usize>(
-    name: &str,
-    index: [usize; N],
-    shape: [usize; N],
-    entry: TableEntry<T, R>,
-) -> ! {
-    out_of_range(name, index, shape, &cause(entry.table, &entry.row, &entry.value))
 }
 
 fn cause(table: &str, row: &[usize], value: &dyn Debug) -> String {
@@ -120,7 +109,12 @@ fn cause(table: &str, row: &[usize], value: &dyn Debug) -> String {
 /// An index that wrapped below zero is shown as the negative number that was meant.
 #[cold]
 #[track_caller]
-fn out_of_range<const N: usize, const M: usize>(name: &str, index: [usize; N], shape: [usize; M], cause: &str) -> ! {
+pub fn out_of_range<const N: usize, const M: usize>(
+    name: &str,
+    index: [usize; N],
+    shape: [usize; M],
+    cause: &str,
+) -> ! {
     let index = index.map(|index| index as isize);
     let line = std::panic::Location::caller().line();
     panic!("index {index:?} is out of range for `{name}`, whose shape is {:?}, at line {line}{cause}", &shape[..N])

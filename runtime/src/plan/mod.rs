@@ -54,6 +54,8 @@ pub struct Plan {
     pub accumulator_bytes: usize,
     /// The plan is right only while the neighbour tables hold what they did.
     pub tables: Vec<mesh::Snapshot>,
+    /// Roughly what it takes to list the elements of a mesh.
+    pub listed_bytes: usize,
     pub counts: Counts,
 }
 
@@ -134,7 +136,7 @@ impl Plan {
         }
         fills::fill_whole(&mut segments, &stores);
         let phases = Tree::flat_map(segments, &mut |segment| phases(segment, &stores, used, &settings, &mut counts));
-        Some(Self { phases, written, handle_swaps, accumulator_bytes, tables: Vec::new(), counts })
+        Some(Self { phases, written, handle_swaps, accumulator_bytes, tables: Vec::new(), listed_bytes: 0, counts })
     }
 }
 

@@ -13,15 +13,14 @@ use crate::testing::{Counts, TUNING, Tuning};
 
 /// Past this many plans the cache starts afresh, so that ever-changing shapes leave memory flat.
 const MOST_PLANS: usize = 1024;
-/// So it does if the plans hold this much of neighbour tables, unless they are few.
-const MOST_TABLE_BYTES: usize = 256 << 20;
-const FEW_PLANS: usize = 64;
+/// The plans for a mesh are large, so a region keeps only a few of them once they take this many bytes.
+const MOST_LISTED_BYTES: usize = 256 << 20;
+const FEW_PLANS: usize = 8;
 
 #[derive(Default)]
 pub struct Workspace {
     /// `None` records that the call must run as written.
     plans: FxHashMap<Box<[isize]>, Option<Rc<Plan>>>,
-    table_bytes: usize,
     tuning: Option<Tuning>,
     key: Vec<isize>,
     scratch: Option<Scratch>,
@@ -47,11 +46,7 @@ impl Workspace {
     /// The arrays can be read.
     pub unsafe fn plan(&mut self, region: &'static Region, arrays: &[RawArray], ints: &[isize]) -> Option<Rc<Plan>> {
         let (tuning, threads) = (TUNING.get(), rayon::current_num_threads());
-        if tuning != self.tuning
-            || self.plans.len() >= MOST_PLANS
-            || self.table_bytes > MOST_TABLE_BYTES && self.plans.len() >= FEW_PLANS
-        {
-            self.table_bytes = 0;
+        if tuning != self.tuning || self.plans.len() >= MOST_PLANS {
             self.plans.clear();
             self.tuning = tuning;
         }
@@ -72,9 +67,18 @@ impl Workspace {
         Counts { plans: 1, ..Counts::default() }.record();
         let plan =
             unsafe { Plan::new(region, arrays, ints, threads, tuning.unwrap_or_default(), reads_tables) }.map(Rc::new);
-        self.table_bytes += plan.iter().flat_map(|plan| &plan.tables).map(|table| table.bytes()).sum::<usize>();
+        if plan.as_ref().is_some_and(|plan| plan.listed_bytes > 0) {
+            self.make_room(self.key[0]);
+        }
         self.plans.insert(self.key[..].into(), plan.clone());
         plan
+    }
+
+    fn make_room(&mut self, region: isize) {
+        let own = self.plans.iter().filter(|(key, _)| key[0] == region).filter_map(|(_, plan)| plan.as_ref());
+        if own.clone().count() >= FEW_PLANS && own.map(|plan| plan.listed_bytes).sum::<usize>() > MOST_LISTED_BYTES {
+            self.plans.retain(|key, _| key[0] != region);
+        }
     }
 
     pub fn scratch(&mut self, bytes: usize) -> *mut u8 {

@@ -117,6 +117,6 @@ fn aliased(region: &Region, arrays: &[RawArray], plan: &Plan) -> bool {
         raw.first.wrapping_offset(low)..raw.first.wrapping_offset(high)
     };
     let overlap = |a: usize, b: usize| span(a).start < span(b).end && span(b).start < span(a).end;
-    let clash = |a: usize, b: usize| a != b && (plan.written[a] || plan.written[b]) && overlap(a, b);
-    (0..arrays.len()).filter(|&a| suspect(a)).any(|a| (0..arrays.len()).any(|b| clash(a, b)))
+    let clash = |a: usize, b: usize| a != b && (suspect(a) || suspect(b)) && overlap(a, b);
+    (0..arrays.len()).filter(|&a| plan.written[a]).any(|a| (0..arrays.len()).any(|b| clash(a, b)))
 }

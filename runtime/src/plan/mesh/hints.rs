@@ -4,84 +4,106 @@
 use super::schedule::Task;
 use super::tables::Reach;
 use super::{Work, placed};
-use crate::kernel::{HINTS, Hint, Visit};
+use crate::bounds::DIMS;
+use crate::kernel::{HINTS, Visit};
+use crate::link::Mode;
 use crate::machine::CACHES;
 use crate::memory::CACHE_LINE;
 
 /// Columns between a hint and its use, at least and at most.
-const LEAD: [usize; 2] = [8, 600];
+const LEAD: [usize; 2] = [3, 600];
 
-/// Follows the lanes through their tasks, to tell what has left their caches.
+/// The start of as much memory as one hint covers.
+#[derive(Clone, Copy)]
+struct Span {
+    slot: usize,
+    offset: isize,
+}
+
+/// Follows the lanes through their tasks, to tell what is not in their caches.
 pub struct Fetcher<'a> {
     work: &'a Work<'a>,
     /// The bytes that one hint covers: a line for each chunk of a column.
     span: usize,
-    /// For each store that has been touched, the latest `clock` at which each element was.
-    touched: Vec<Vec<u32>>,
-    /// Counts the spans that have been touched. A lane starts with an empty cache.
-    clock: u32,
+    /// For each store, when each element was last touched, and by which lane.
+    touched: Vec<Vec<(u32, u32)>>,
+    is_written: Vec<bool>,
+    /// For each lane, how many spans it has brought into its cache.
+    clocks: Vec<u32>,
+    /// How many a cache holds.
+    capacity: u32,
 }
 
 impl<'a> Fetcher<'a> {
     pub fn new(work: &'a Work) -> Self {
         let span = (0..work.stages.len()).map(|stage| lines(work, stage)).max().unwrap_or(0).max(1) * CACHE_LINE;
-        Self { work, span, touched: vec![Vec::new(); work.memory.stores.len()], clock: 0 }
+        let (touched, capacity) = (vec![Vec::new(); work.memory.stores.len()], (CACHES.private / span) as u32);
+        let is_written = (0..touched.len()).map(|store| work.stages.iter().any(|stage| stage.writes(store))).collect();
+        Self { work, span, touched, is_written, clocks: vec![1; work.settings.threads], capacity }
     }
 
     /// Fills in the hints of the `visits` that a lane's `tasks` make in one phase.
     pub fn add_hints(&mut self, tasks: &[Task], visits: &mut [Visit]) {
-        let patience = (CACHES.private / self.span) as u32;
-        self.clock = self.clock.saturating_add(patience + 1);
         // The visits that can give hints, and each miss with the number of those that come before it.
         let (mut carriers, mut misses, mut visit) = (Vec::new(), Vec::new(), 0);
         let carries = Vec::from_iter(
             (0..self.work.stages.len()).map(|stage| 4 * lines(self.work, stage) * CACHE_LINE >= 3 * self.span),
         );
         for task in tasks {
-            self.misses(task, patience, &mut |hint| misses.push((carriers.len(), hint)));
+            self.misses(task, &mut |span| misses.push((carriers.len(), span)));
             carriers.extend(carries[task.stage as usize].then_some(visit));
             visit += usize::from(placed(&self.work.stages[task.stage as usize]).is_some());
         }
         // From the last to the first, evenly enough to keep the memory busy all the time.
         let gap = (0.8 * (HINTS * carriers.len()) as f64 / misses.len() as f64).max(1.0);
         let mut next = f64::MAX;
-        let lead = LEAD[0];
-        for &(before, hint) in misses.iter().rev() {
-            let slot = (next - gap).min((HINTS * before) as f64 - (HINTS * lead) as f64);
+        for (before, span) in misses.into_iter().rev() {
+            let slot = (next - gap).min((HINTS * before) as f64 - (HINTS * LEAD[0]) as f64);
             if slot >= 0.0 && before - slot as usize / HINTS <= LEAD[1] {
-                visits[carriers[slot as usize / HINTS]].hints[slot as usize % HINTS] = hint;
+                visits[carriers[slot as usize / HINTS]].hint(slot as usize % HINTS, span.slot, span.offset);
                 next = slot;
             }
         }
     }
 
-    fn misses(&mut self, task: &Task, patience: u32, miss: &mut impl FnMut(Hint)) {
-        let Work { stages, reaches, memory, places } = self.work;
-        let (stage, dim) = (&stages[task.stage as usize], memory.division.dim);
+    fn misses(&mut self, task: &Task, miss: &mut impl FnMut(Span)) {
+        let Work { stages, reaches, memory, places, crossing, .. } = self.work;
+        let (stage, dim, clock) =
+            (&stages[task.stage as usize], memory.division.dim, &mut self.clocks[task.lane as usize]);
         for (access, reach) in stage.accesses.iter().zip(&reaches[task.stage as usize]) {
             let (store, stride) = (&memory.stores[access.store], memory.stride(access.store));
-            let Some(placement) = store.placement().filter(|_| stride > 0 && !matches!(reach, Reach::Anywhere)) else {
+            let Some(placement) = store
+                .placement()
+                .filter(|_| stride > 0 && !self.work.streams(stage, access) && !matches!(reach, Reach::Anywhere))
+            else {
                 continue;
             };
             let (touched, is_paged) = (&mut self.touched[access.store], memory.is_paged(access.store));
-            touched.resize(store.shape[dim] as usize, 0);
+            touched.resize(store.shape[dim] as usize, (0, 0));
             // Narrow elements share a span. Those whose values lie apart, as levels in C order do, have one for each.
             let group = (self.span / stride as usize).max(1);
-            let apart =
-                (0..4).filter(|&own| placement.strides[own] > stride && own != dim).max_by_key(|&own| store.shape[own]);
+            let apart = (0..DIMS)
+                .filter(|&own| placement.strides[own] > stride && own != dim)
+                .max_by_key(|&own| store.shape[own]);
             let (count, gap) =
                 apart.filter(|_| !is_paged).map_or((1, 0), |own| (store.shape[own], placement.strides[own]));
+            let is_updated = self.is_written[access.store] && access.mode != Mode::Write;
             reach.each(task.elements(), |element| {
-                let first = if group > 1 { element - element % group } else { element };
-                let latest = std::mem::replace(&mut touched[first], self.clock);
-                // A page's room has just been used for another.
-                let is_new = latest == 0 && is_paged;
-                if self.clock - latest > patience && !is_new {
+                let first = element - element % group;
+                let is_missed = match std::mem::replace(&mut touched[first], (*clock, task.lane)) {
+                    // Any other page gets a room that has just been used.
+                    (0, _) if is_paged => crossing[access.store][element],
+                    (0, _) => self.work.is_large || is_updated,
+                    (time, lane) => {
+                        lane != task.lane && group == 1 || lane == task.lane && *clock - time > self.capacity
+                    }
+                };
+                if is_missed {
                     let place = if is_paged { places[access.store][first] } else { first as isize * stride };
                     (0..count)
-                        .filter_map(|n| Hint::new(placement.slot, placement.offset + place + n * gap))
+                        .map(|n| Span { slot: placement.slot, offset: placement.offset + place + n * gap })
                         .for_each(&mut *miss);
-                    self.clock = self.clock.saturating_add(count as u32);
+                    *clock = clock.saturating_add(count as u32);
                 }
             });
         }

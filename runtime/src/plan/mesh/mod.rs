@@ -18,15 +18,16 @@ use std::ops::Range;
 pub use route::Route;
 pub use tables::Snapshot;
 
-use super::chain::{Chain, Stage};
-use super::{Plan, Settings, Tree, reductions};
+use super::chain::{Access, Chain, Code, Stage};
+use super::{FIRST_OUTER_SLOT, Plan, Settings, Tree, reductions};
 use crate::bounds::Order;
 use crate::kernel::Axis;
-use crate::link::RawArray;
+use crate::link::{Mode, RawArray};
+use crate::machine::CACHES;
 use crate::testing::Counts;
 
 /// The elements in a page, for stages that run along the elements.
-const PAGE: usize = 32;
+const PAGE: usize = 16;
 
 /// The division of the stages into tasks.
 #[derive(Clone, Copy)]
@@ -88,30 +89,52 @@ pub unsafe fn plan(
     let accumulator_bytes = reductions::accumulator_bytes(chain.reductions, settings.threads);
     let mut counts = Counts { compiled: 1, threads: 1, scratch_bytes: accumulator_bytes, ..Counts::default() };
     Tree::for_each_mut(&mut chain.stages, &mut reductions::defer_finishes);
+    let outer = chain.stores.iter().filter(|store| store.placement().is_some_and(|own| own.slot >= FIRST_OUTER_SLOT));
+    let bytes: f64 = outer.map(|store| store.bytes()).sum();
+    let is_large = settings.tuning.streaming.unwrap_or(bytes > (2 * settings.threads * CACHES.private) as f64);
     let (stages, forms) = forms::arrange(chain, settings.layout);
     let mut tables = tables::Tables::new(&stages, &forms, arrays);
     let memory = pages::Memory::new(&stages, forms, &tables, division, &mut counts);
+    let mut listed_bytes = 0;
     let phases = Tree::flat_map(stages, &mut |stages| {
         let reaches =
             Vec::from_iter(stages.iter().map(|stage| unsafe { tables.reaches(stage, &memory.stores, division) }));
         let tasks = schedule::tasks(&stages, &reaches, &memory.stores, division, settings);
-        let places = memory.place(&stages, &reaches, &tasks, &mut counts);
-        route::phases(
-            &Work { stages: &stages, reaches: &reaches, memory: &memory, places },
-            &tasks,
-            settings,
-            &mut counts,
-        )
+        let (places, crossing) = memory.place(&stages, &reaches, &tasks, &mut counts);
+        let work = Work { stages, reaches, memory: &memory, places, crossing, is_large, settings };
+        listed_bytes += size_of_val(&tasks[..]);
+        route::phases(&work, &tasks, &mut counts)
     });
     let tables = unsafe { tables.into_snapshots() };
-    Some(Plan { phases, written: Vec::new(), handle_swaps: Vec::new(), accumulator_bytes, tables, counts })
+    Some(Plan {
+        phases,
+        written: Vec::new(),
+        handle_swaps: Vec::new(),
+        accumulator_bytes,
+        tables,
+        listed_bytes,
+        counts,
+    })
 }
 
 /// A run of stages, and where its values are.
 struct Work<'a> {
-    stages: &'a [Stage],
+    stages: Vec<Stage>,
     /// For each stage and access.
-    reaches: &'a [Vec<tables::Reach>],
+    reaches: Vec<Vec<tables::Reach>>,
     memory: &'a pages::Memory,
     places: Vec<pages::PlaceList>,
+    /// For each element of a store with pages, whether its page passes from one lane to another.
+    crossing: Vec<Vec<bool>>,
+    /// Whether the caller's arrays are too large to be in the lanes' own caches when a call begins.
+    is_large: bool,
+    settings: &'a Settings,
+}
+
+impl Work<'_> {
+    /// Whether the access is a copy's write to the caller's array, and should go past the cache.
+    fn streams(&self, stage: &Stage, access: &Access) -> bool {
+        let is_outer = self.memory.stores[access.store].placement().is_some_and(|own| own.slot >= FIRST_OUTER_SLOT);
+        self.settings.streaming && is_outer && access.mode == Mode::Write && matches!(stage.code, Code::Copy)
+    }
 }

@@ -40,30 +40,10 @@ struct Paging {
 #[derive(Clone, Copy, Default)]
 struct Page {
     uses_left: u32,
-    /// The first and the last phase that use it.
-    first: Users,
-    last: Users,
+    /// The first lane to use it, and whether another does.
+    lane: Option<u32>,
+    crosses: bool,
     room: Option<usize>,
-}
-
-/// A phase, or 0 for none yet.
-#[derive(Clone, Copy, Default)]
-struct Users {
-    phase: u32,
-    lane: u32,
-    are_many: bool,
-}
-
-impl Page {
-    /// The tasks come in order.
-    fn note(&mut self, &Task { phase, lane, .. }: &Task) {
-        let are_many = self.last.phase == phase && (self.last.lane != lane || self.last.are_many);
-        self.last = Users { phase, lane, are_many };
-        if self.first.phase == 0 || self.first.phase == phase {
-            self.first = self.last;
-        }
-        self.uses_left += 1;
-    }
 }
 
 impl Memory {
@@ -116,13 +96,14 @@ impl Memory {
     }
 
     /// A list for each store, which is empty if no stage needs it. Those without pages share one for each stride.
+    /// Also gives `Work::crossing`.
     pub fn place(
         &self,
         stages: &[Stage],
         reaches: &[Vec<Reach>],
         tasks: &[Task],
         counts: &mut Counts,
-    ) -> Vec<PlaceList> {
+    ) -> (Vec<PlaceList>, Vec<Vec<bool>>) {
         let (dim, pages) = (self.division.dim, self.rooms(stages, reaches, tasks, counts));
         let mut listed = Vec::new();
         for stage in stages {
@@ -131,6 +112,7 @@ impl Memory {
         }
         listed.sort_by_key(|&store| -self.stores[store].shape[dim]);
         let mut lists = vec![PlaceList::default(); self.stores.len()];
+        let mut crossing = vec![Vec::new(); self.stores.len()];
         let mut evenly: Vec<(isize, PlaceList)> = Vec::new();
         for store in listed.into_iter().filter(|&store| !self.is_paged(store)) {
             let stride = self.stride(store);
@@ -145,8 +127,9 @@ impl Memory {
                 pages[element as usize >> shift].room.unwrap_or(0) as isize + element % (1 << shift) * stride
             };
             lists[store] = (0..self.stores[store].shape[dim]).map(place).collect();
+            crossing[store] = (0..lists[store].len()).map(|element| pages[element >> shift].crosses).collect();
         }
-        lists
+        (lists, crossing)
     }
 
     /// The pages of each store, with their rooms.
@@ -169,31 +152,36 @@ impl Memory {
                 reach.each(task.elements(), |element| visit(&mut pages[store][element >> shift], size));
             }
         };
-        tasks.iter().for_each(|task| touch(task, &mut pages, &mut |page, _| page.note(task)));
+        for task in tasks {
+            touch(task, &mut pages, &mut |page, _| {
+                page.uses_left += 1;
+                page.crosses |= *page.lane.get_or_insert(task.lane) != task.lane;
+            });
+        }
 
+        // Each lane's rooms, by size. The one that was freed last is the likeliest to be in its cache. Pages that
+        // cross between lanes have rooms of their own, which change hands only between phases.
         let (mut used, lanes) = (self.start, tasks.iter().map(|task| task.lane as usize + 1).max().unwrap_or(0));
-        // Each lane's rooms, by size. The one that was freed last is the likeliest to be in its cache.
-        let mut free = vec![vec![Vec::new(); self.sizes.len()]; lanes];
+        let mut free = vec![Vec::new(); 2 * lanes * self.sizes.len()];
         for phase in tasks.chunk_by(|a, b| a.phase == b.phase) {
-            let (mut done, mut shared) = (Vec::new(), Vec::new());
+            let (mut after_task, mut after_phase) = (Vec::new(), Vec::new());
             for task in phase {
-                let free = &mut free[task.lane as usize];
-                touch(task, &mut pages, &mut |Page { uses_left, first, last, room }, size| {
+                touch(task, &mut pages, &mut |Page { uses_left, lane, crosses, room }, size| {
+                    let pool = (size * lanes + lane.unwrap_or(0) as usize) * 2 + usize::from(*crosses);
                     let room = *room.get_or_insert_with(|| {
-                        // Another lane could come to a room before this one has finished with it.
-                        if first.are_many { None } else { free[size].pop() }.unwrap_or_else(|| {
+                        free[pool].pop().unwrap_or_else(|| {
                             used = used.next_multiple_of(CACHE_LINE) + self.sizes[size];
                             used - self.sizes[size]
                         })
                     });
                     *uses_left -= 1;
                     if *uses_left == 0 {
-                        if last.are_many { &mut shared } else { &mut done }.push((task.lane, size, room));
+                        if *crosses { &mut after_phase } else { &mut after_task }.push((pool, room));
                     }
                 });
-                done.drain(..).for_each(|(_, size, room)| free[size].push(room));
+                after_task.drain(..).for_each(|(pool, room)| free[pool].push(room));
             }
-            shared.into_iter().for_each(|(lane, size, room)| free[lane as usize][size].push(room));
+            after_phase.into_iter().for_each(|(pool, room)| free[pool].push(room));
         }
         counts.scratch_bytes = counts.scratch_bytes.max(used);
         pages

@@ -6,14 +6,14 @@ use super::super::chain::Stage;
 use super::super::reductions::own_args;
 use super::super::sweep::{Entries, arg};
 use super::super::windows::Held;
-use super::super::{Phase, SCRATCH_SLOT, Settings};
+use super::super::{Phase, SCRATCH_SLOT};
 use super::hints::Fetcher;
 use super::pages::{Memory, PlaceList, looks_up};
 use super::schedule::Task;
 use super::{Work, placed};
 use crate::bounds::{Bounds, DIMS, Order};
 use crate::kernel::{Arg, Entry, Places, ScalarBytes, Visit};
-use crate::machine::CACHES;
+use crate::memory::finish_streaming;
 use crate::testing::Counts;
 
 pub struct Route {
@@ -53,17 +53,8 @@ struct Call {
     hi: isize,
 }
 
-pub(super) fn phases(work: &Work, tasks: &[Task], settings: &Settings, counts: &mut Counts) -> Vec<Phase> {
-    let bytes: f64 = work
-        .memory
-        .stores
-        .iter()
-        .filter(|store| store.placement().is_some_and(|own| own.slot > SCRATCH_SLOT))
-        .map(|store| store.bytes())
-        .sum();
-    let prefetches = settings.tuning.streaming.unwrap_or(bytes > (2 * settings.threads * CACHES.private) as f64);
-    let lanes =
-        Vec::from_iter((0..settings.threads).map(|lane| Arc::new(Lane::new(work, lane, prefetches, settings, counts))));
+pub(super) fn phases(work: &Work, tasks: &[Task], counts: &mut Counts) -> Vec<Phase> {
+    let lanes = Vec::from_iter((0..work.settings.threads).map(|lane| Arc::new(Lane::new(work, lane, counts))));
     let mut fetcher = Fetcher::new(work);
     counts.segments += 1;
     let phase = |tasks: &[Task]| {
@@ -73,15 +64,15 @@ pub(super) fn phases(work: &Work, tasks: &[Task], settings: &Settings, counts: &
             let tasks = &tasks
                 [tasks.partition_point(|task| task.lane < number)..tasks.partition_point(|task| task.lane <= number)];
             let before = counts.work;
-            let mut route = Route::new(lane, work, tasks, settings, counts);
+            let mut route = Route::new(lane, work, tasks, counts);
             longest = longest.max(counts.work - before);
-            if prefetches {
+            if work.is_large || work.settings.threads > 1 {
                 fetcher.add_hints(tasks, &mut route.visits);
             }
             route
         }));
         counts.critical_work += longest;
-        if settings.tuning.layout.is_some_and(|layout| layout % 2 == 1) {
+        if work.settings.tuning.layout.is_some_and(|layout| layout % 2 == 1) {
             routes.reverse();
         }
         Phase::Routes(routes)
@@ -90,9 +81,8 @@ pub(super) fn phases(work: &Work, tasks: &[Task], settings: &Settings, counts: &
 }
 
 impl Lane {
-    fn new(work: &Work, number: usize, prefetches: bool, settings: &Settings, counts: &mut Counts) -> Self {
-        let launches =
-            Vec::from_iter(work.stages.iter().map(|stage| Launch::new(stage, work, number, prefetches, settings)));
+    fn new(work: &Work, number: usize, counts: &mut Counts) -> Self {
+        let launches = Vec::from_iter(work.stages.iter().map(|stage| Launch::new(stage, work, number)));
         let slots = work.memory.first_slot + launches.iter().map(|launch| launch.paged.len()).max().unwrap_or(0) + 1;
         let table = counts.scratch_bytes.next_multiple_of(128);
         counts.scratch_bytes = (table + slots * size_of::<*mut u8>()).next_multiple_of(128);
@@ -101,15 +91,10 @@ impl Lane {
 }
 
 impl Launch {
-    fn new(
-        stage: &Stage,
-        Work { memory, places, .. }: &Work,
-        lane: usize,
-        prefetches: bool,
-        settings: &Settings,
-    ) -> Self {
+    fn new(stage: &Stage, work: &Work, lane: usize) -> Self {
+        let Work { memory, places, .. } = work;
         let (dim, mut paged) = (memory.division.dim, Vec::new());
-        let order = stage.order(settings.layout).unwrap_or_else(|| order_of_copy(stage, memory));
+        let order = stage.order(work.settings.layout).unwrap_or_else(|| order_of_copy(stage, memory));
         let args = stage.accesses.iter().enumerate().map(|(number, access)| {
             let placement = *memory.stores[access.store].placement().expect("all stores are placed");
             let mut arg = arg(access, &Held { placement, mask: -1 }, order);
@@ -119,9 +104,12 @@ impl Launch {
                 arg.slot = memory.first_slot + paged.len();
                 paged.push((access.store, memory.stride(access.store)));
             }
-            Arg { prefetches: prefetches && placed(stage).is_some(), ..arg }
+            if work.streams(stage, access) {
+                arg.streams_if_clear = 0;
+            }
+            arg
         });
-        let args = args.chain(own_args(stage, order, lane, settings.threads)).collect();
+        let args = args.chain(own_args(stage, order, lane, work.settings.threads)).collect();
         let role = order.iter().position(|&own| own == dim).expect("an order has every dimension");
         Self { order, args, bounds: stage.bounds.in_order(order), role, paged }
     }
@@ -137,20 +125,20 @@ fn order_of_copy(stage: &Stage, memory: &Memory) -> Order {
 }
 
 impl Route {
-    fn new(lane: &Arc<Lane>, work: &Work, tasks: &[Task], settings: &Settings, counts: &mut Counts) -> Self {
+    fn new(lane: &Arc<Lane>, work: &Work, tasks: &[Task], counts: &mut Counts) -> Self {
         let mut route = Self { lane: Arc::clone(lane), calls: Vec::new(), visits: Vec::new() };
         let takes_columns = |task: &Task| placed(&work.stages[task.stage as usize]).is_some();
         for tasks in tasks.chunk_by(|a, b| a.stage == b.stage && takes_columns(a)) {
             let (stage, mut range) = (tasks[0].stage as usize, tasks[0].elements());
             if takes_columns(&tasks[0]) {
                 range = route.visits.len() as isize..(route.visits.len() + tasks.len()) as isize;
-                route.visits.extend(tasks.iter().map(|task| Visit::new(task.elements().start as i32)));
+                route.visits.extend(tasks.iter().map(|task| Visit::new(task.elements().start as i32, lane.slots - 1)));
             }
             let (whole, Launch { args, order, .. }) = (&work.stages[stage], &lane.launches[stage]);
             let part =
                 Stage { bounds: whole.bounds.with(work.memory.division.dim, range.start, range.end), ..whole.clone() };
-            let entry = Entries::of(&part, args, &work.memory.stores, *order, settings, counts).single;
-            counts.work += part.work(&part.bounds, settings.layout) as usize;
+            let entry = Entries::of(&part, args, &work.memory.stores, *order, work.settings, counts).single;
+            counts.work += part.work(&part.bounds, work.settings.layout) as usize;
             route.calls.push(Call { entry, stage, lo: range.start, hi: range.end });
         }
         route
@@ -174,5 +162,6 @@ impl Route {
             }
             unsafe { entry(args, table, &bounds.with(*role, lo, hi), scalars) }
         }
+        finish_streaming();
     }
 }

@@ -29,10 +29,6 @@ impl Snapshot {
     pub unsafe fn matches(&self, arrays: &[RawArray]) -> bool {
         *self.bytes == *unsafe { std::slice::from_raw_parts(arrays[self.array].first, self.bytes.len()) }
     }
-
-    pub fn bytes(&self) -> usize {
-        self.bytes.len()
-    }
 }
 
 #[derive(Clone, Copy)]
