@@ -26,7 +26,9 @@ macro_rules! entries {
             scalars: &ScalarBytes,
         ) {
             let (own_args, own_bases) = unsafe { Self::Args::localise(args, bases) };
-            let at = At::new(own_args.as_ref(), own_bases.as_ref(), bounds.lo);
+            // A body with branches skips most of its many arguments.
+            let (args, own) = if const { Self::BRANCHES } { (args, bases) } else { (own_args.as_ref(), own_bases.as_ref()) };
+            let at = At::new(args, own, bounds.lo);
             if const { Self::ROWS } {
                 return unsafe { columns::<Self, L, $vector, $register>(at, bases, bounds, &*scalars.as_ptr().cast()) };
             }
