@@ -39,9 +39,11 @@ pub fn kernel(
     generics: &Generics,
 ) -> [TokenStream; 2] {
     let (names, places, lines) = Default::default();
-    let mut printer = Printer { region, lowered, map, kernel, scalars, names, places, lines, lanes: None };
+    let mut printer =
+        Printer { region, lowered, map, kernel, scalars, names, places, lines, lanes: None, uses_indices: false };
     let gathers = lowered.mesh.map(|mesh| printer.gathers(mesh));
     let function = printer.function();
+    let uses_indices = printer.uses_indices || gathers.is_some();
     let types = map.stores.iter().zip(&kernel.args).rfold(quote!(()), |types, (store, arg)| {
         let ty = type_name(region, region.arrays[store.array].ty);
         let (follows, strided, is_final) = (arg.follows, arg.strided, arg.is_final);
@@ -82,6 +84,7 @@ pub fn kernel(
         const LANES: usize = lanes(&[#(size_of::<#elements>()),*]);
         const COST: usize = #cost;
         const IN_PLACE: bool = #in_place;
+        const USES_INDICES: bool = #uses_indices;
         #fill_lines
 
         #gathers
@@ -116,6 +119,7 @@ pub(super) struct Printer<'a> {
     pub lines: Vec<TokenStream>,
     /// Only while a chunk is being printed.
     pub lanes: Option<Lanes>,
+    uses_indices: bool,
 }
 
 impl Printer<'_> {
@@ -259,6 +263,7 @@ impl Printer<'_> {
             self.map.axes.iter().zip(&self.kernel.dims).filter(|(axis, _)| affine.coefficient(axis.index) != 0)
         {
             let factor = int(affine.coefficient(axis.index));
+            self.uses_indices = true;
             terms.push(quote!(at.index::<#dim>().wrapping_mul(#factor)));
             rest = rest.replace(axis.index, &0.into());
         }

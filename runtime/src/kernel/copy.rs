@@ -27,6 +27,7 @@ impl<T: Copy, const SOURCE: u8> Body for Duplicate<T, SOURCE> {
     const LANES: usize = lanes(&[size_of::<T>()]);
     const COST: usize = 3;
     const IN_PLACE: bool = false;
+    const USES_INDICES: bool = false;
 
     #[inline(always)]
     unsafe fn point<L: Layout, const VECTOR: bool>(at: At<L, VECTOR>, _: &()) -> Self::Stores {

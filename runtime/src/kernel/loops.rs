@@ -13,6 +13,10 @@ const ALIGN_FROM: isize = 8;
 /// and neighbouring points of a large body would then share values, which keeps them from being vectorised.
 const LARGE_BODY: usize = 36;
 
+pub(super) const fn narrow_lanes<K: Body>() -> usize {
+    if K::COST >= LARGE_BODY || K::BRANCHES || K::ROWS { K::LANES } else { K::LANES / 2 }
+}
+
 /// Declares functions of the type [`Entry`].
 macro_rules! entries {
     ($($(#[$attribute:meta])* $name:ident($vector:literal, $register:literal, $planes:tt $(, const $parameter:ident)?);)*) => {$(
@@ -155,7 +159,7 @@ unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
     end: isize,
     scalars: &K::Scalars,
 ) {
-    let lanes = const { if REGISTER == CACHE_LINE || K::COST >= LARGE_BODY { K::LANES } else { K::LANES / 2 } };
+    let lanes = const { if REGISTER == CACHE_LINE { K::LANES } else { narrow_lanes::<K>() } };
     let width = lanes as isize;
     let last = end - width;
     let mut next = at.x[3] + width;

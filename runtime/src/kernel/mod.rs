@@ -51,6 +51,8 @@ pub trait Body {
     const COST: usize;
     /// Whether a point reads what it writes, so that computing it again would give another value.
     const IN_PLACE: bool;
+    /// Whether it calls [`At::index`].
+    const USES_INDICES: bool;
     /// Whether the body has branches or loops of its own. It then supplies `chunk` in place of `point`.
     const BRANCHES: bool = false;
     /// Whether the body supplies `row` in place of `point`.
@@ -108,7 +110,7 @@ pub type ScalarBytes = [MaybeUninit<u8>];
 ///
 /// # Safety
 /// The arguments describe memory that covers the box's footprints, and no other thread writes what this reads or touches
-/// what this writes. A vector entry also needs rows of `lanes` points or more, unit strides along them, and its
+/// what this writes. A vector entry also needs rows as long as its chunks, unit strides along them, and its
 /// instruction set. A jammed one needs a multiple of `planes` planes.
 pub type Entry = unsafe fn(&[Arg], &[*mut u8], &Bounds, &ScalarBytes);
 
@@ -116,8 +118,12 @@ pub type Entry = unsafe fn(&[Arg], &[*mut u8], &Bounds, &ScalarBytes);
 pub struct Kernel {
     pub axes: [Axis; DIMS],
     pub lanes: usize,
+    /// The lanes of its code for instruction sets below AVX-512, which also serves for short rows.
+    pub narrow_lanes: usize,
     /// Roughly the instructions per point.
     pub cost: usize,
+    /// Whether its results depend on the indices, other than through what it reads.
+    pub uses_indices: bool,
     pub mesh: Option<Mesh>,
     /// One for each of the region's layouts.
     pub variants: &'static [Variant],
@@ -144,7 +150,15 @@ impl PerIsa {
 
 impl Kernel {
     pub const fn of<K: Body>(variants: &'static [Variant]) -> Self {
-        Self { axes: K::AXES, lanes: K::LANES, cost: K::COST, mesh: K::MESH, variants }
+        Self {
+            axes: K::AXES,
+            lanes: K::LANES,
+            narrow_lanes: loops::narrow_lanes::<K>(),
+            cost: K::COST,
+            uses_indices: K::USES_INDICES,
+            mesh: K::MESH,
+            variants,
+        }
     }
 }
 

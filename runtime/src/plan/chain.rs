@@ -228,18 +228,27 @@ impl Stage {
         self.kernel().map_or(Axis::Free, |kernel| kernel.axes[dim])
     }
 
-    /// The dimension along which this stage runs as vector code, if its rows are long enough.
-    pub fn vector_dim(&self, bounds: &Bounds, layout: usize) -> Option<usize> {
+    /// The points in a chunk, if this stage has vector code and the rows of `bounds` are long enough for it.
+    pub fn lanes(&self, bounds: &Bounds, layout: usize) -> Option<usize> {
         let (dim, (_, lanes)) = (self.order(layout)?[DIMS - 1], self.cost_and_lanes()?);
         let has_vector_code = self.variant(layout).is_none_or(|variant| variant.vector.is_some());
-        (has_vector_code && bounds.extent(dim) >= lanes as isize).then_some(dim)
+        let narrow = self.kernel().map_or(lanes, |kernel| kernel.narrow_lanes);
+        [lanes, narrow].into_iter().find(|&lanes| has_vector_code && bounds.extent(dim) >= lanes as isize)
+    }
+
+    /// The dimension along which it then runs.
+    pub fn vector_dim(&self, bounds: &Bounds, layout: usize) -> Option<usize> {
+        Some(self.lanes(bounds, layout).and(self.order(layout))?[DIMS - 1])
     }
 
     /// Roughly the instructions that computing `bounds` takes.
     pub fn work(&self, bounds: &Bounds, layout: usize) -> f64 {
-        let Some((cost, lanes)) = self.cost_and_lanes() else { return bounds.volume() / 2.0 };
-        let lanes = if self.vector_dim(&self.bounds, layout).is_some() { lanes } else { 1 };
-        bounds.volume() * cost as f64 / lanes as f64
+        let (Some((cost, _)), Some(order)) = (self.cost_and_lanes(), self.order(layout)) else {
+            return bounds.volume() / 2.0;
+        };
+        let (row, lanes) =
+            (self.bounds.extent(order[DIMS - 1]).max(1) as f64, self.lanes(&self.bounds, layout).unwrap_or(1));
+        bounds.volume() / row * (row / lanes as f64).ceil() * cost as f64
     }
 
     pub fn writes(&self, store: usize) -> bool {

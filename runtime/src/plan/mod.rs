@@ -45,6 +45,10 @@ pub const FIRST_OUTER_SLOT: usize = 2;
 /// A thread is worth joining a call for this many vector instructions, or some five microseconds.
 const WORK_PER_THREAD: f64 = 20_000.0;
 
+/// In the same unit: about two milliseconds, and fifty microseconds.
+const SHORT_CALL: f64 = 2e7;
+const SHORT_PHASE: f64 = 5e5;
+
 pub struct Plan {
     pub phases: Vec<Tree<Phase>>,
     /// For each of the caller's arrays.
@@ -56,6 +60,8 @@ pub struct Plan {
     pub tables: Vec<mesh::Snapshot>,
     /// Roughly what it takes to list the elements of a mesh.
     pub listed_bytes: usize,
+    /// Whether the call is short, and its threads often wait for each other.
+    pub may_be_better_alone: bool,
     pub counts: Counts,
 }
 
@@ -136,7 +142,18 @@ impl Plan {
         }
         fills::fill_whole(&mut segments, &stores);
         let phases = Tree::flat_map(segments, &mut |segment| phases(segment, &stores, used, &settings, &mut counts));
-        Some(Self { phases, written, handle_swaps, accumulator_bytes, tables: Vec::new(), listed_bytes: 0, counts })
+        let barriers: f64 = Tree::leaves(&phases).map(|(_, times)| times).sum::<f64>() - 1.0;
+        let may_be_better_alone = counts.threads > 1 && work < SHORT_CALL.min(barriers * SHORT_PHASE);
+        Some(Self {
+            phases,
+            written,
+            handle_swaps,
+            accumulator_bytes,
+            tables: Vec::new(),
+            listed_bytes: 0,
+            may_be_better_alone,
+            counts,
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use super::cut::{Cut, Side, between};
 use super::segment::{Gauge, Segment};
 use crate::bounds::{Bounds, DIMS};
 
-/// Once a team is at work, a lane is worth this many vector instructions.
+/// Once a team is at work, a lane is worth this many vector instructions, and so much does a barrier cost.
 const WORK_PER_LANE: f64 = 2_000.0;
 /// A division that keeps its threads this busy is not worth improving on.
 const BUSY_ENOUGH: f64 = 0.85;
@@ -40,6 +40,7 @@ pub fn share(segment: &Segment, stores: usize, gauge: &Gauge, settings: &Setting
     let sharing = Sharing { segment, whole, stores, gauge, layout: settings.layout };
     let work = sharing.work(sharing.whole.iter().copied());
     let most = settings.tuning.threads.unwrap_or(((work / WORK_PER_LANE) as usize).min(settings.threads));
+    let barrier = if settings.tuning.threads.is_some() { 0.0 } else { WORK_PER_LANE };
     let mut best = (work, vec![Piece { phase: 0, lane: 0, parts: sharing.whole.clone() }]);
     let batch_first = if gauge.is_batch(segment.order[1]) { [1, 0, 2, 3] } else { [0, 1, 2, 3] };
     let singles = batch_first.into_iter().map(|role| (role, most, role, 1));
@@ -59,7 +60,12 @@ pub fn share(segment: &Segment, stores: usize, gauge: &Gauge, settings: &Setting
             (Some(outer), Some(Some(inner))) => crossed(&outer, &inner, b_lanes),
             _ => continue,
         };
-        let time = penalty * load(&segment.stages, &pieces, settings.layout).0;
+        let phases = pieces
+            .iter()
+            .filter(|piece| piece.parts.iter().any(|part| !part.is_empty()))
+            .map(|piece| piece.phase + 1)
+            .max();
+        let time = penalty * load(&segment.stages, &pieces, settings.layout).0 + barrier * phases.unwrap_or(0) as f64;
         if time < best.0 {
             best = (time, pieces);
         }

@@ -7,8 +7,9 @@ use super::segment::LONG_ROW_BYTES;
 use super::windows::{Held, hold};
 use super::{FIRST_OUTER_SLOT, Settings};
 use crate::bounds::{Bounds, DIMS, Order};
-use crate::kernel::{Arg, Entry, ScalarBytes, copy};
+use crate::kernel::{Arg, Axis, Entry, ScalarBytes, copy};
 use crate::link::Mode;
+use crate::machine::Isa;
 use crate::memory::{CACHE_LINE, finish_streaming};
 use crate::testing::Counts;
 
@@ -61,7 +62,8 @@ impl Sweep {
             });
             let args: Box<[Arg]> = args.chain(own_args(stage, order, lane, settings.threads)).collect();
             entries.push(Entries::of(stage, &args, stores, order, settings, counts));
-            sweep.stages.push((args, stage.bounds.in_order(order)));
+            let bounds = with_rows_joined(stage, &args, order);
+            sweep.stages.push((args, bounds));
         }
         for step in cuts.windows(2) {
             for (stage, Entries { single, jammed, planes }) in entries.iter().enumerate() {
@@ -85,6 +87,19 @@ impl Sweep {
         if self.streams {
             finish_streaming();
         }
+    }
+}
+
+/// A stage's box in the kernel's order. Rows that follow each other without a gap in every array are taken as one.
+fn with_rows_joined(stage: &Stage, args: &[Arg], order: Order) -> Bounds {
+    let bounds = stage.bounds.in_order(order);
+    let is_free = [2, 3].iter().all(|&role| stage.axis(order[role]) == Axis::Free);
+    let is_gapless = args.iter().all(|arg| arg.strides[2] == bounds.extent(3) * arg.strides[3]);
+    if is_free && is_gapless && stage.kernel().is_some_and(|kernel| !kernel.uses_indices) {
+        let length = bounds.extent(2) * bounds.extent(3);
+        bounds.with(2, bounds.lo[2], bounds.lo[2] + 1).with(3, bounds.lo[3], bounds.lo[3] + length)
+    } else {
+        bounds
     }
 }
 
@@ -174,10 +189,12 @@ impl Entries {
             return only(variant.scalar);
         };
         counts.vector_points += points;
-        let single = vector.pick(settings.isa);
+        let is_narrow = stage.lanes(&stage.bounds, settings.layout) != stage.kernel().map(|kernel| kernel.lanes);
+        let isa = if is_narrow { settings.isa.min(Isa::Avx2) } else { settings.isa };
+        let single = vector.pick(isa);
         variant.jammed.map_or(only(single), |(planes, jammed)| Self {
             single,
-            jammed: jammed.pick(settings.isa),
+            jammed: jammed.pick(isa),
             planes: planes as isize,
         })
     }

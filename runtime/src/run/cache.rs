@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::team::Team;
+use super::trial::Trial;
 use crate::link::{RawArray, Region};
 use crate::memory::Scratch;
 use crate::plan::Plan;
@@ -17,10 +18,23 @@ const MOST_PLANS: usize = 1024;
 const MOST_LISTED_BYTES: usize = 256 << 20;
 const FEW_PLANS: usize = 8;
 
+pub struct Plans {
+    pub first: Plan,
+    /// One for a single thread, if it is in doubt whether sharing pays.
+    pub alone: Option<Plan>,
+    pub trial: Trial,
+}
+
+impl Plans {
+    pub fn scratch_bytes(&self) -> usize {
+        self.alone.iter().fold(self.first.counts.scratch_bytes, |bytes, plan| bytes.max(plan.counts.scratch_bytes))
+    }
+}
+
 #[derive(Default)]
 pub struct Workspace {
     /// `None` records that the call must run as written.
-    plans: FxHashMap<Box<[isize]>, Option<Rc<Plan>>>,
+    plans: FxHashMap<Box<[isize]>, Option<Rc<Plans>>>,
     tuning: Option<Tuning>,
     key: Vec<isize>,
     scratch: Option<Scratch>,
@@ -44,7 +58,7 @@ pub fn with_workspace<R>(work: impl FnOnce(&mut Workspace) -> R) -> R {
 impl Workspace {
     /// # Safety
     /// The arrays can be read.
-    pub unsafe fn plan(&mut self, region: &'static Region, arrays: &[RawArray], ints: &[isize]) -> Option<Rc<Plan>> {
+    pub unsafe fn plans(&mut self, region: &'static Region, arrays: &[RawArray], ints: &[isize]) -> Option<Rc<Plans>> {
         let (tuning, threads) = (TUNING.get(), rayon::current_num_threads());
         if tuning != self.tuning || self.plans.len() >= MOST_PLANS {
             self.plans.clear();
@@ -58,7 +72,7 @@ impl Workspace {
             self.key.extend(array.strides);
         }
         let known = self.plans.get(&self.key[..]);
-        let suits = |plan: &Rc<Plan>| plan.tables.iter().all(|table| unsafe { table.matches(arrays) });
+        let suits = |plans: &Rc<Plans>| plans.first.tables.iter().all(|table| unsafe { table.matches(arrays) });
         if let Some(plan) = known.filter(|plan| plan.as_ref().is_none_or(suits)) {
             return plan.clone();
         }
@@ -66,17 +80,24 @@ impl Workspace {
         let reads_tables = known.is_none();
         Counts { plans: 1, ..Counts::default() }.record();
         let plan =
-            unsafe { Plan::new(region, arrays, ints, threads, tuning.unwrap_or_default(), reads_tables) }.map(Rc::new);
-        if plan.as_ref().is_some_and(|plan| plan.listed_bytes > 0) {
-            self.make_room(self.key[0]);
-        }
-        self.plans.insert(self.key[..].into(), plan.clone());
-        plan
+            |threads| unsafe { Plan::new(region, arrays, ints, threads, tuning.unwrap_or_default(), reads_tables) };
+        let plans = plan(threads).map(|first| {
+            if first.listed_bytes > 0 {
+                self.make_room(self.key[0]);
+            }
+            let alone =
+                (first.may_be_better_alone && tuning.is_none_or(|tuning| tuning.threads.is_none())).then(|| plan(1));
+            Rc::new(Plans { first, alone: alone.flatten(), trial: Trial::default() })
+        });
+        self.plans.insert(self.key[..].into(), plans.clone());
+        plans
     }
 
     fn make_room(&mut self, region: isize) {
         let own = self.plans.iter().filter(|(key, _)| key[0] == region).filter_map(|(_, plan)| plan.as_ref());
-        if own.clone().count() >= FEW_PLANS && own.map(|plan| plan.listed_bytes).sum::<usize>() > MOST_LISTED_BYTES {
+        if own.clone().count() >= FEW_PLANS
+            && own.map(|plans| plans.first.listed_bytes).sum::<usize>() > MOST_LISTED_BYTES
+        {
             self.plans.retain(|key, _| key[0] != region);
         }
     }

@@ -2,6 +2,9 @@
 
 mod cache;
 mod team;
+mod trial;
+
+use std::time::Instant;
 
 use crate::Target;
 use crate::kernel::ScalarBytes;
@@ -64,12 +67,13 @@ unsafe fn launch(
         raw.shape[axis] = first.map_or(0, |_| length);
     }
     cache::with_workspace(|workspace| {
-        let plan = unsafe { workspace.plan(region, arrays, &ints[..region.planned_ints]) }?;
-        if aliased(region, arrays, &plan) {
+        let plans = unsafe { workspace.plans(region, arrays, &ints[..region.planned_ints]) }?;
+        let plan = plans.alone.as_ref().filter(|_| plans.trial.choice() == 1).unwrap_or(&plans.first);
+        if aliased(region, arrays, plan) {
             return None;
         }
         plan.counts.record();
-        let scratch = workspace.scratch(plan.counts.scratch_bytes);
+        let scratch = workspace.scratch(plans.scratch_bytes());
         // SAFETY: the accumulators are part of the scratch.
         unsafe { scratch.write_bytes(0, plan.accumulator_bytes) };
         let bases = &mut workspace.bases;
@@ -78,8 +82,12 @@ unsafe fn launch(
         bases[SCRATCH_SLOT] = scratch;
         bases.extend(arrays.iter().map(|array| array.first));
         let addresses = Addresses { bases, scalars };
+        let start = plans.alone.as_ref().map(|_| Instant::now());
         // SAFETY: the plan has checked every footprint, and the lanes of a phase are independent.
         workspace.team.run(plan.counts.threads, &plan.phases, &|phase, lane| unsafe { addresses.run(phase, lane) });
+        if let Some(start) = start {
+            plans.trial.record(start.elapsed());
+        }
         for &(a, b) in &plan.handle_swaps {
             let (a, b) = (arrays[a].handle, arrays[b].handle);
             // SAFETY: the user's `mem::swap` shows that these are two variables of one type.

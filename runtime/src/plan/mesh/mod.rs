@@ -113,6 +113,7 @@ pub unsafe fn plan(
         accumulator_bytes,
         tables,
         listed_bytes,
+        may_be_better_alone: false,
         counts,
     })
 }
