@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 pub(crate) const CACHE_LINE: usize = 64;
 /// Far enough to hide the latency of memory, and near enough for six streams to stay in the first cache.
 const PREFETCH_DISTANCE: usize = 2 << 10;
-const PAGE: usize = 4 << 10;
+pub(crate) const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// A global allocator that starts arrays on a cache line, and asks Linux for huge pages under large ones. Vector loads

@@ -31,7 +31,7 @@ pub fn divide(segment: &Segment, stores: &[Store], settings: &Settings) -> (Vec<
         };
         pieces = pieces.into_iter().flat_map(blocks).collect();
     }
-    pieces.retain(|piece| piece.parts.iter().any(|part| !part.is_empty()));
+    pieces.retain(|piece| !piece.is_empty());
     (pieces, planes)
 }
 

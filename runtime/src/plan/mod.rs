@@ -35,12 +35,15 @@ use crate::bounds::Bounds;
 use crate::kernel::ScalarBytes;
 use crate::link::{RawArray, Region};
 use crate::machine::{CACHES, Isa};
+use crate::memory::PAGE;
 use crate::testing::{Counts, Tuning};
 
 /// Positions in a call's table of addresses.
 pub const SCALARS_SLOT: usize = 0;
 pub const SCRATCH_SLOT: usize = 1;
-pub const FIRST_OUTER_SLOT: usize = 2;
+/// The part of the scratch that belongs to the thread.
+pub const WINDOWS_SLOT: usize = 2;
+pub const FIRST_OUTER_SLOT: usize = 3;
 
 /// A thread is worth joining a call for this many vector instructions, or some five microseconds.
 const WORK_PER_THREAD: f64 = 20_000.0;
@@ -56,6 +59,8 @@ pub struct Plan {
     pub handle_swaps: Vec<(usize, usize)>,
     /// The scratch starts with this many bytes of accumulators, which must be zero.
     pub accumulator_bytes: usize,
+    /// It ends with this many for each thread's windows.
+    pub window_bytes: usize,
     /// The plan is right only while the neighbour tables hold what they did.
     pub tables: Vec<mesh::Snapshot>,
     /// Roughly what it takes to list the elements of a mesh.
@@ -141,7 +146,12 @@ impl Plan {
             counts.whole_temporaries += usize::from(bounds.volume() > 1.0);
         }
         fills::fill_whole(&mut segments, &stores);
-        let phases = Tree::flat_map(segments, &mut |segment| phases(segment, &stores, used, &settings, &mut counts));
+        let mut window_bytes = 0;
+        let phases = Tree::flat_map(segments, &mut |segment| {
+            phases(segment, &stores, used, &mut window_bytes, &settings, &mut counts)
+        });
+        let window_bytes = window_bytes.next_multiple_of(PAGE);
+        counts.scratch_bytes = counts.scratch_bytes.next_multiple_of(PAGE) + counts.threads * window_bytes;
         let barriers: f64 = Tree::leaves(&phases).map(|(_, times)| times).sum::<f64>() - 1.0;
         let may_be_better_alone = counts.threads > 1 && work < SHORT_CALL.min(barriers * SHORT_PHASE);
         Some(Self {
@@ -149,6 +159,7 @@ impl Plan {
             written,
             handle_swaps,
             accumulator_bytes,
+            window_bytes,
             tables: Vec::new(),
             listed_bytes: 0,
             may_be_better_alone,
@@ -157,11 +168,12 @@ impl Plan {
     }
 }
 
-/// Scratch past `used` holds first the segment's carries, and then each lane's windows.
+/// Scratch past `used` holds the segment's carries.
 fn phases(
     mut segment: Segment,
     stores: &[chain::Store],
     mut used: usize,
+    window_bytes: &mut usize,
     settings: &Settings,
     counts: &mut Counts,
 ) -> Vec<Phase> {
@@ -171,24 +183,20 @@ fn phases(
     let blocks = carry::connect(&segment, &pieces, &mut stores, &mut used);
     let mut phases: Vec<Vec<Vec<Sweep>>> = Vec::new();
     let lanes = pieces.iter().map(|piece| piece.lane + 1).max().unwrap_or(0);
-    for lane in 0..lanes {
-        let start = used.next_multiple_of(4096);
-        for (piece, stages) in pieces.iter().zip(&blocks).filter(|(piece, _)| piece.lane == lane) {
-            let mut end = start;
-            let course = Course { order: segment.order, planes, lane };
-            let sweep = Sweep::new(stages, &stores, course, &mut end, settings, counts);
-            used = used.max(end);
-            phases.resize_with(phases.len().max(piece.phase + 1), Vec::new);
-            let lanes = &mut phases[piece.phase];
-            lanes.resize_with(lanes.len().max(lane + 1), Vec::new);
-            lanes[lane].push(sweep);
-        }
+    for (piece, stages) in pieces.iter().zip(&blocks) {
+        let (course, mut bytes) = (Course { order: segment.order, planes, lane: piece.lane }, 0);
+        let sweep = Sweep::new(stages, &stores, course, &mut bytes, settings, counts);
+        *window_bytes = bytes.max(*window_bytes);
+        phases.resize_with(phases.len().max(piece.phase + 1), Vec::new);
+        let lanes = &mut phases[piece.phase];
+        lanes.resize_with(lanes.len().max(piece.lane + 1), Vec::new);
+        lanes[piece.lane].push(sweep);
     }
-    let (longest, all) = share::load(&segment.stages, &pieces, settings.layout);
+    let (longest, all) = share::load(&segment.stages, &pieces, settings);
     let (critical_work, work) = (longest as usize, all as usize);
     *counts = counts.add(Counts {
         segments: 1,
-        threads: lanes,
+        threads: lanes.min(settings.threads),
         scratch_bytes: used,
         critical_work,
         work,

@@ -4,13 +4,14 @@
 //! between them for a second phase. Where one dimension is too short for the threads, two such divisions are crossed.
 
 use super::Settings;
-use super::chain::Stage;
+use super::chain::{Code, Stage};
 use super::cut::{Cut, Side, between};
-use super::segment::{Gauge, Segment};
+use super::segment::{Gauge, LONG_ROW_BYTES, Segment, jammed_planes};
 use crate::bounds::{Bounds, DIMS};
 
 /// Once a team is at work, a lane is worth this many vector instructions, and so much does a barrier cost.
 const WORK_PER_LANE: f64 = 2_000.0;
+const LANES_PER_THREAD: usize = 8;
 /// A division that keeps its threads this busy is not worth improving on.
 const BUSY_ENOUGH: f64 = 0.85;
 
@@ -22,8 +23,15 @@ pub struct Piece {
     pub parts: Vec<Bounds>,
 }
 
+impl Piece {
+    pub fn is_empty(&self) -> bool {
+        self.parts.iter().all(Bounds::is_empty)
+    }
+}
+
 /// The work on the longest way through the phases, and all the work.
-pub fn load(stages: &[Stage], pieces: &[Piece], layout: usize) -> (f64, f64) {
+pub fn load(stages: &[Stage], pieces: &[Piece], settings: &Settings) -> (f64, f64) {
+    let layout = settings.layout;
     let mut phases: Vec<Vec<f64>> = Vec::new();
     for piece in pieces {
         phases.resize(phases.len().max(piece.phase + 1), Vec::new());
@@ -31,7 +39,10 @@ pub fn load(stages: &[Stage], pieces: &[Piece], layout: usize) -> (f64, f64) {
         lanes.resize(lanes.len().max(piece.lane + 1), 0.0);
         lanes[piece.lane] += stages.iter().zip(&piece.parts).map(|(stage, part)| stage.work(part, layout)).sum::<f64>();
     }
-    (phases.iter().map(|lanes| lanes.iter().copied().fold(0.0, f64::max)).sum(), phases.iter().flatten().sum())
+    let longest = |lanes: &Vec<f64>| {
+        lanes.chunks(lanes.len().div_ceil(settings.threads).max(1)).map(|own| own.iter().sum()).fold(0.0, f64::max)
+    };
+    (phases.iter().map(longest).sum(), phases.iter().flatten().sum())
 }
 
 /// Of the ways to share the work, the one that ends soonest.
@@ -56,16 +67,12 @@ pub fn share(segment: &Segment, stores: usize, gauge: &Gauge, settings: &Setting
             continue;
         }
         let pieces = match (sharing.along(a, a_lanes), (a != b).then(|| sharing.along(b, b_lanes))) {
-            (Some(pieces), None) => pieces,
+            (Some(pieces), None) => sharing.finer(a, a_lanes, settings).unwrap_or(pieces),
             (Some(outer), Some(Some(inner))) => crossed(&outer, &inner, b_lanes),
             _ => continue,
         };
-        let phases = pieces
-            .iter()
-            .filter(|piece| piece.parts.iter().any(|part| !part.is_empty()))
-            .map(|piece| piece.phase + 1)
-            .max();
-        let time = penalty * load(&segment.stages, &pieces, settings.layout).0 + barrier * phases.unwrap_or(0) as f64;
+        let phases = pieces.iter().filter(|piece| !piece.is_empty()).map(|piece| piece.phase + 1).max();
+        let time = penalty * load(&segment.stages, &pieces, settings).0 + barrier * phases.unwrap_or(0) as f64;
         if time < best.0 {
             best = (time, pieces);
         }
@@ -100,6 +107,27 @@ impl Sharing<'_> {
     fn room(&self, role: usize) -> usize {
         let (dim, least) = (self.segment.order[role], if role == DIMS - 1 { 16 } else { 1 });
         (self.gauge.extents.extent(dim) / least.max(2 * self.gauge.lags[dim])) as usize
+    }
+
+    /// Several lanes for each thread, where they are independent, so that one that is done can relieve a slower one.
+    fn finer(&self, role: usize, lanes: usize, settings: &Settings) -> Option<Vec<Piece>> {
+        let Segment { stages, order } = self.segment;
+        // There is an accumulator for each thread's one lane.
+        let accumulates = stages.iter().any(|stage| matches!(stage.code, Code::Accumulate { .. }));
+        let least = match role {
+            0 => 2 * jammed_planes(stages, self.layout) as usize,
+            _ if role == DIMS - 1 => LONG_ROW_BYTES as usize / 8,
+            _ => 8,
+        };
+        let by_work = (self.work(self.whole.iter().copied()) / (4.0 * WORK_PER_LANE)) as usize;
+        // Neighbouring lanes would each fetch their overlap from memory.
+        let reaches =
+            stages.iter().flat_map(|stage| &stage.accesses).map(|access| access.subscripts[order[role]].reach);
+        let overlap = reaches.map(|[lo, hi]| (hi - lo) as usize).max().filter(|_| settings.streaming).unwrap_or(0);
+        let each = ((self.room(role) / least.max(16 * overlap)).min(by_work) / lanes).min(LANES_PER_THREAD);
+        let may = each > 1 && lanes == settings.threads && self.gauge.lags[order[role]] == 0 && !accumulates;
+        let pieces = may.then(|| self.along(role, lanes * each))??;
+        pieces.iter().all(|piece| piece.phase == 0 || piece.is_empty()).then_some(pieces)
     }
 
     /// Equal pieces in both phases if they fit; else seams as thin as they can be, between as many lanes as fit.

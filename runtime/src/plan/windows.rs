@@ -1,5 +1,6 @@
 //! Finds room for the temporaries of one sweep.
 
+use super::WINDOWS_SLOT;
 use super::chain::{Access, Placement, Stage, Store, anchor};
 use crate::bounds::{Bounds, DIMS, Order};
 use crate::link::Mode;
@@ -21,8 +22,8 @@ struct Window {
     lifetime: Option<(usize, usize)>,
 }
 
-/// For each store that the stages use, where it is. `cuts` are the steps of the sweep, and windows take scratch past
-/// `used`. Those that live only within a step take turns in the same memory, which then stays in cache.
+/// For each store that the stages use, where it is. `cuts` are the steps of the sweep, and windows take the thread's
+/// scratch past `used`. Those that live only within a step take turns in the same memory, which then stays in cache.
 pub fn hold(
     stages: &[Stage],
     stores: &[Store],
@@ -90,7 +91,10 @@ fn window(store: usize, element: usize, stages: &[Stage], cuts: &[Vec<isize>], o
     let rolls = planes < hull.extent(dim) && uses.iter().all(|(_, access)| is_maskable(access, dim));
     let (bounds, mask) = if rolls { (hull.with(dim, 0, planes), planes - 1) } else { (hull, -1) };
     let mut bytes = 0;
-    let placement = Placement::in_scratch(&mut bytes, &bounds, anchor(stages, store), element, order);
+    let placement = Placement {
+        slot: WINDOWS_SLOT,
+        ..Placement::in_scratch(&mut bytes, &bounds, anchor(stages, store), element, order)
+    };
     Window {
         store,
         held: Held { placement, mask },

@@ -9,7 +9,7 @@ use std::time::Instant;
 use crate::Target;
 use crate::kernel::ScalarBytes;
 use crate::link::{Kind, RawArray, Region, Slice};
-use crate::plan::{FIRST_OUTER_SLOT, Phase, Plan, SCALARS_SLOT, SCRATCH_SLOT};
+use crate::plan::{FIRST_OUTER_SLOT, Phase, Plan, SCALARS_SLOT, SCRATCH_SLOT, WINDOWS_SLOT};
 use crate::testing::Counts;
 
 /// Runs `region`, unless `prepare` or a check of the runtime's own declines. Then nothing has been touched, and the
@@ -77,14 +77,20 @@ unsafe fn launch(
         // SAFETY: the accumulators are part of the scratch.
         unsafe { scratch.write_bytes(0, plan.accumulator_bytes) };
         let bases = &mut workspace.bases;
-        bases.resize(FIRST_OUTER_SLOT, std::ptr::null_mut());
-        bases[SCALARS_SLOT] = scalars.as_ptr().cast_mut().cast();
-        bases[SCRATCH_SLOT] = scratch;
-        bases.extend(arrays.iter().map(|array| array.first));
-        let addresses = Addresses { bases, scalars };
+        bases.clear();
+        for thread in 1..=plan.counts.threads {
+            let windows = scratch.wrapping_add(plan.counts.scratch_bytes - thread * plan.window_bytes);
+            let mut own = [std::ptr::null_mut(); FIRST_OUTER_SLOT];
+            (own[SCALARS_SLOT], own[SCRATCH_SLOT], own[WINDOWS_SLOT]) =
+                (scalars.as_ptr().cast_mut().cast(), scratch, windows);
+            bases.extend(own.into_iter().chain(arrays.iter().map(|array| array.first)));
+        }
+        let addresses = Addresses { bases, slots: FIRST_OUTER_SLOT + arrays.len(), scalars };
         let start = plans.alone.as_ref().map(|_| Instant::now());
         // SAFETY: the plan has checked every footprint, and the lanes of a phase are independent.
-        workspace.team.run(plan.counts.threads, &plan.phases, &|phase, lane| unsafe { addresses.run(phase, lane) });
+        workspace.team.run(plan.counts.threads, &plan.phases, &|phase, lane, thread| unsafe {
+            addresses.run(phase, lane, thread)
+        });
         if let Some(start) = start {
             plans.trial.record(start.elapsed());
         }
@@ -98,7 +104,9 @@ unsafe fn launch(
 }
 
 struct Addresses<'a> {
+    /// A table of so many slots for each thread.
     bases: &'a [*mut u8],
+    slots: usize,
     scalars: &'a ScalarBytes,
 }
 
@@ -106,8 +114,8 @@ struct Addresses<'a> {
 unsafe impl Sync for Addresses<'_> {}
 
 impl Addresses<'_> {
-    unsafe fn run(&self, phase: &Phase, lane: usize) {
-        unsafe { phase.run(lane, self.bases, self.scalars) }
+    unsafe fn run(&self, phase: &Phase, lane: usize, thread: usize) {
+        unsafe { phase.run(lane, &self.bases[thread * self.slots..][..self.slots], self.scalars) }
     }
 }
 

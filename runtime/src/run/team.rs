@@ -1,7 +1,7 @@
 //! Shares a plan's phases between the calling thread and helpers from the current rayon pool.
 //!
 //! Entering the pool costs more than a small call, so the caller works too, and helpers stay a moment for the next
-//! call. Lanes are claimed, each thread's own first, so a helper that never comes costs only time.
+//! call. Lanes are claimed, each thread's own first, so a helper that is slow or never comes costs only time.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -28,7 +28,7 @@ struct Seat {
     taken: AtomicBool,
     /// Whether that helper may be looking at the job.
     busy: AtomicBool,
-    /// The number of the last phase in which this seat's lane was claimed. Phases are numbered across calls.
+    /// The turn after the last of this seat's lanes to be claimed. Turns are numbered across phases and calls.
     claimed: AtomicU64,
 }
 
@@ -46,10 +46,13 @@ struct Board {
     seats: Vec<Alone<Seat>>,
 }
 
+/// Runs a lane of a phase, on the thread with that seat.
+type Work<'a> = dyn Fn(&Phase, usize, usize) + Sync + 'a;
+
 struct Job<'a> {
     threads: usize,
     phases: &'a [Tree<Phase>],
-    work: &'a (dyn Fn(&Phase, usize) + Sync),
+    work: &'a Work<'a>,
     start: Progress,
     failed: AtomicBool,
     panic: Mutex<Option<Box<dyn Any + Send>>>,
@@ -57,7 +60,7 @@ struct Job<'a> {
 
 #[derive(Clone, Copy, Default)]
 struct Progress {
-    phases: u64,
+    turns: u64,
     lanes: u64,
 }
 
@@ -69,9 +72,9 @@ pub struct Team {
 
 impl Team {
     /// Calls `work` once for each lane of each phase, finishing a phase before the next starts. Passes on a panic.
-    pub fn run(&mut self, threads: usize, phases: &[Tree<Phase>], work: &(dyn Fn(&Phase, usize) + Sync)) {
+    pub fn run(&mut self, threads: usize, phases: &[Tree<Phase>], work: &Work) {
         if threads == 1 {
-            return Tree::replay(phases, &mut |phase| (0..phase.lanes()).for_each(|lane| work(phase, lane)));
+            return Tree::replay(phases, &mut |phase| (0..phase.lanes()).for_each(|lane| work(phase, lane, 0)));
         }
         if self.board.seats.len() < threads {
             let seats = (0..threads).map(|_| Alone::default()).collect();
@@ -138,24 +141,26 @@ impl Board {
     fn work(&self, job: &Job, number: usize) -> Progress {
         let mut progress = job.start;
         Tree::replay(job.phases, &mut |phase| {
-            progress.phases += 1;
+            let (first_turn, each) = (progress.turns, phase.lanes().div_ceil(job.threads));
+            progress.turns += each as u64;
             progress.lanes += phase.lanes() as u64;
-            let attempt = |lane: usize| {
-                let claimed = &self.seats[lane].0.claimed;
-                if claimed.load(Relaxed) < progress.phases
-                    && claimed.fetch_max(progress.phases, Relaxed) < progress.phases
-                {
-                    job.run(phase, lane);
-                    self.finished.0.fetch_add(1, Release);
+            let empty = |seat: usize| {
+                let end = first_turn + phase.lanes().saturating_sub(seat * each).min(each) as u64;
+                let next = |claimed: u64| Some(claimed.max(first_turn) + 1).filter(|&next| next <= end);
+                let mut finished = 0;
+                while let Ok(claimed) = self.seats[seat].0.claimed.fetch_update(Relaxed, Relaxed, next) {
+                    job.run(phase, seat * each + claimed.saturating_sub(first_turn) as usize, number);
+                    finished += 1;
+                }
+                if finished > 0 {
+                    self.finished.0.fetch_add(finished, Release);
                 }
             };
             let done = || self.finished.0.load(Acquire) >= progress.lanes;
-            if number < phase.lanes() {
-                attempt(number);
-            }
+            empty(number);
             // A lane's data is in its owner's cache, so the owner gets a moment to claim it.
             if !(0..32).any(|_| (done(), std::hint::spin_loop()).0) {
-                (1..=phase.lanes()).for_each(|step| attempt((number + step) % phase.lanes()));
+                (1..job.threads).for_each(|step| empty((number + step) % job.threads));
                 wait(done);
             }
         });
@@ -164,9 +169,9 @@ impl Board {
 }
 
 impl Job<'_> {
-    fn run(&self, phase: &Phase, lane: usize) {
+    fn run(&self, phase: &Phase, lane: usize, seat: usize) {
         if !self.failed.load(Relaxed)
-            && let Err(panic) = catch_unwind(AssertUnwindSafe(|| (self.work)(phase, lane)))
+            && let Err(panic) = catch_unwind(AssertUnwindSafe(|| (self.work)(phase, lane, seat)))
             && !self.failed.swap(true, Relaxed)
         {
             *self.panic.lock().expect("nothing panics under this lock") = Some(panic);

@@ -111,6 +111,7 @@ pub unsafe fn plan(
         written: Vec::new(),
         handle_swaps: Vec::new(),
         accumulator_bytes,
+        window_bytes: 0,
         tables,
         listed_bytes,
         may_be_better_alone: false,
