@@ -96,10 +96,11 @@ fn planes(kernel: &Kernel, sweep: usize) -> usize {
     let is_shared = |&&(arg, offsets): &&(usize, [i64; DIMS])| {
         kernel.loads.values().any(|&(own, other)| own == arg && other[sweep] == offsets[sweep] + 1)
     };
-    let overlaps = 5 * kernel.loads.values().filter(is_shared).count() > kernel.loads.len();
+    let (shared, all) = (kernel.loads.values().filter(is_shared).count(), kernel.loads.len());
     match kernel.cost {
-        _ if !overlaps || kernel.branches.is_some() || kernel.axes[sweep] != Axis::Free => 1,
+        _ if 5 * shared <= all || kernel.branches.is_some() || kernel.axes[sweep] != Axis::Free => 1,
         ..=24 => 4,
+        25..=80 if 4 * shared >= 3 * all => 4,
         25..=80 => 2,
         _ => 1,
     }
