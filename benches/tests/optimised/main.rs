@@ -4,4 +4,5 @@ mod allocations;
 mod dynamics;
 mod fusion;
 mod repeated_calls;
+mod scaling;
 mod transport;

@@ -144,16 +144,35 @@ impl Printer<'_> {
                 }
             };
         }
+        let switch = self.switch();
         let stores = self.stores();
         let checks = Vec::from_iter(self.map.checks.iter().map(|check| self.check(check)));
         let lines = self.take_lines();
         quote! {
+            #switch
+
             #[inline(always)]
             #[allow(clippy::unused_unit)]
             unsafe fn point<L: Layout, const VECTOR: bool>(at: At<L, VECTOR>, scalars: &Self::Scalars) -> Self::Stores {
                 unsafe { #(#lines)* #(#checks)* #stores }
             }
         }
+    }
+
+    /// `Body::is_on`. Also begins the point with the switch's value, which is known wherever rows are skipped.
+    fn switch(&mut self) -> Option<TokenStream> {
+        let (dims, (test, truth)) = self.kernel.switch.map(|switch| (switch.dims, switch.truth))?;
+        let (name, lines) = (self.define(test), self.lines.clone());
+        self.lines.push(quote!(let #name = if const { skips_rows::<Self, L>() } { #truth } else { #name };));
+        let sign = (!truth).then(|| quote!(!));
+        Some(quote! {
+            const SWITCH: Option<u8> = Some(#dims);
+
+            #[inline(always)]
+            unsafe fn is_on<L: Layout, const VECTOR: bool>(at: At<L, VECTOR>, scalars: &Self::Scalars) -> bool {
+                unsafe { #(#lines)* #sign #name }
+            }
+        })
     }
 
     pub fn stores(&mut self) -> TokenStream {

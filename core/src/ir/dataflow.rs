@@ -6,7 +6,7 @@ use petgraph::Direction::{self, Incoming, Outgoing};
 use petgraph::stable_graph::{NodeIndex, StableDiGraph};
 use petgraph::visit::{Dfs, EdgeRef, Reversed};
 
-use super::{ArrayId, Expr, Exprs, Id, Op, Region, Step};
+use super::{ArrayId, Expr, Exprs, Id, Region, Step};
 
 /// The number of a step in the order of [`Step::all`].
 pub type Position = usize;
@@ -49,7 +49,7 @@ impl Dataflow {
                 other => other.clone(),
             });
             if let Some(condition) = step.condition(exprs) {
-                self.list(exprs, step.body(), loops, &[conditions, &factors(exprs, condition, true)].concat());
+                self.list(exprs, step.body(), loops, &[conditions, &exprs.factors(condition, true)].concat());
             } else if !step.body().is_empty() {
                 let span = start..start + 1 + Step::all(step.body()).len();
                 self.list(exprs, step.body(), &[loops, &[span]].concat(), conditions);
@@ -121,19 +121,4 @@ impl Dataflow {
         while search.next(backwards).is_some() {}
         (0..self.arrays).map(|array| search.discovered[array]).collect()
     }
-}
-
-/// The tests that must all come out as given for `condition` to have this value.
-fn factors(exprs: &Exprs, condition: Expr, value: bool) -> Vec<(Expr, bool)> {
-    let (mut open, mut found) = (vec![(condition, value)], Vec::new());
-    while let Some((test, value)) = open.pop() {
-        match (exprs.operands_of(Op::Not, test), exprs.operands_of(if value { Op::And } else { Op::Or }, test)) {
-            _ if found.contains(&(test, value)) => continue,
-            (Some(&[inner]), _) => open.push((inner, !value)),
-            (_, Some(parts)) => open.extend(parts.iter().map(|&part| (part, value))),
-            _ => {}
-        }
-        found.push((test, value));
-    }
-    found
 }

@@ -83,6 +83,21 @@ impl Exprs {
         (!double.is_nan() && !single.is_nan()).then(|| self.intern(ratio, ty))
     }
 
+    /// The tests that must all come out as given for `condition` to have this value.
+    pub fn factors(&self, condition: Expr, value: bool) -> Vec<(Expr, bool)> {
+        let (mut open, mut found) = (vec![(condition, value)], Vec::new());
+        while let Some((test, value)) = open.pop() {
+            match (self.operands_of(Op::Not, test), self.operands_of(if value { Op::And } else { Op::Or }, test)) {
+                _ if found.contains(&(test, value)) => continue,
+                (Some(&[inner]), _) => open.push((inner, !value)),
+                (_, Some(parts)) => open.extend(parts.iter().map(|&part| (part, value))),
+                _ => {}
+            }
+            found.push((test, value));
+        }
+        found
+    }
+
     fn fold(&mut self, op: Op, operands: &[Expr], ty: Ty) -> Option<Expr> {
         match (op, operands) {
             (Op::Not, &[a]) => self.truth(a).map(|a| self.bool(!a)).or_else(|| Some(self.operands_of(Op::Not, a)?[0])),

@@ -98,7 +98,13 @@ fn planes(kernel: &Kernel, sweep: usize) -> usize {
     };
     let (shared, all) = (kernel.loads.values().filter(is_shared).count(), kernel.loads.len());
     match kernel.cost {
-        _ if 5 * shared <= all || kernel.branches.is_some() || kernel.axes[sweep] != Axis::Free => 1,
+        _ if 5 * shared <= all
+            || kernel.branches.is_some()
+            || kernel.switch.is_some()
+            || kernel.axes[sweep] != Axis::Free =>
+        {
+            1
+        }
         ..=24 => 4,
         25..=80 if 4 * shared >= 3 * all => 4,
         25..=80 => 2,

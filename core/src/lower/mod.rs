@@ -7,6 +7,7 @@ mod layouts;
 mod lines;
 mod mesh;
 mod slices;
+mod switch;
 
 pub use args::{Arg, Subscript};
 pub use branches::{Branches, Test, Truth, Work, is_function, is_repeatable};
@@ -51,6 +52,7 @@ pub struct Kernel {
     pub depth: usize,
     pub variants: Vec<Variant>,
     pub lines: lines::Lines,
+    pub switch: Option<switch::Switch>,
 }
 
 pub fn lower(region: &Region) -> Lowered {
@@ -82,7 +84,8 @@ pub fn lower(region: &Region) -> Lowered {
         }
         let (cost, depth) = (map.cost(&region.exprs).max(1), depths[&id]);
         let (branches, (variants, lines)) = (branches::of(&region.exprs, map), Default::default());
-        Kernel { dims, axes, args, loads, in_place, branches, cost, depth, variants, lines }
+        let switch = switch::of(&region.exprs, map, &dims).filter(|_| branches.is_none());
+        Kernel { dims, axes, args, loads, in_place, branches, cost, depth, variants, lines, switch }
     };
     let mut kernels = Vec::from_iter(maps.iter().map(kernel));
     let mesh = mesh::find(region, &maps, &kernels, &array_dims);
@@ -90,7 +93,12 @@ pub fn lower(region: &Region) -> Lowered {
         Some(mesh) => mesh.choose(region, &maps, &mut kernels),
         None => layouts::choose(&mut kernels),
     };
-    kernels.iter_mut().filter(|_| mesh.is_none()).for_each(|kernel| kernel.lines = lines::of(kernel));
+    for kernel in &mut kernels {
+        match mesh {
+            Some(_) => kernel.switch = None,
+            None => kernel.lines = lines::of(kernel),
+        }
+    }
     let slices = slices::take(region, &mut kernels);
     Lowered { slices, dims: array_dims, kernels: maps.into_iter().zip(kernels).collect(), layouts, mesh }
 }

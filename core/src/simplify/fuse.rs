@@ -149,9 +149,11 @@ impl<'a> Producer<'a> {
     }
 
     /// Whether `a` is surely not above `b`, or can be assumed not to be.
-    fn at_most(&mut self, exprs: &Exprs, a: &Affine, b: &Affine) -> bool {
+    fn at_most(&mut self, exprs: &Exprs, a: &Affine, b: &Affine, axis: &Axis) -> bool {
         let gap = b - a;
-        let holds = self.likely.is_not_negative(exprs, &gap);
+        // As in splitting, an axis is taken to be long enough for its two ends not to meet.
+        let spans_axis = gap.terms == axis.extent().terms && !gap.terms.is_empty();
+        let holds = spans_axis || self.likely.is_not_negative(exprs, &gap);
         self.assumed.extend((holds && !gap.terms.is_empty()).then_some(gap));
         holds
     }
@@ -189,8 +191,9 @@ impl<'a> Producer<'a> {
             let index = &exprs.affine(subscript)? - offset;
             let [least, most] = range(&index, reader);
             // No load leaves the array, so a producer that reaches an end of it needs no test there.
-            let low_covered = (&axis.lo + offset).at_most(&0.into()) || self.at_most(exprs, &axis.lo, &least);
-            let high_covered = extent.at_most(&(&axis.hi + offset)) || self.at_most(exprs, &(&most + 1), &axis.hi);
+            let low_covered = (&axis.lo + offset).at_most(&0.into()) || self.at_most(exprs, &axis.lo, &least, axis);
+            let high_covered =
+                extent.at_most(&(&axis.hi + offset)) || self.at_most(exprs, &(&most + 1), &axis.hi, axis);
             let tests = [
                 (low_covered, &axis.lo + -1, index.clone(), &least, &axis.lo),
                 (high_covered, index.clone(), axis.hi.clone(), &most, &axis.hi),

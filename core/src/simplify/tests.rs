@@ -276,22 +276,22 @@ fn a_maximum_leaves_its_map() {
     check(
         "for i in 0..n { b[i] = a[i] * a[i]; m = m.max(b[i] - a[i]); }",
         expect![[r#"
-        declare m = s1
-        declare value3 = 0 (private, unread)
-        declare term4 = 0 (private, unread)
-        declare detail5 = 0 (private, unread)
-        map i0 in 0..s0
-          check Mul(a[i0], a[i0]) if true
-          check Sub((a[i0] * a[i0]), a[i0]) if true
-          b[i0] = (a[i0] * a[i0])
-          term4[i0] = ((a[i0] * a[i0]) - a[i0])
-        repeat ((0 < s0) as usize)
-          reduce Greatest i0 in 0..s0
-            value3[] = term4[i0]
-            detail5[] = 0
-          map
-            m[] = max(m[], value3[])
-    "#]],
+            declare m = s1
+            declare value3 = 0 (private, unread)
+            declare term4 = 0 (private, unread)
+            declare detail5 = 0 (private, unread)
+            map i0 in 0..s0
+              check Mul(a[i0], a[i0]) if true
+              check Sub((a[i0] * a[i0]), a[i0]) if true
+              b[i0] = (a[i0] * a[i0])
+              term4[i0] = ((a[i0] * a[i0]) - a[i0])
+            repeat ((0 < s0) as usize)
+              reduce Greatest i0 in 0..s0
+                value3[] = term4[i0]
+                detail5[] = 0
+              map
+                m[] = max(s1, value3[])
+        "#]],
     );
 }
 

@@ -17,6 +17,11 @@ pub(super) const fn narrow_lanes<K: Body>() -> usize {
     if K::COST >= LARGE_BODY || K::BRANCHES || K::ROWS { K::LANES } else { K::LANES / 2 }
 }
 
+/// Whether the body's switch is the same along a row, and so is tested only before it.
+pub const fn skips_rows<K: Body, L: Layout>() -> bool {
+    matches!(K::SWITCH, Some(dims) if dims >> L::ORDER[3] & 1 == 0)
+}
+
 /// Declares functions of the type [`Entry`].
 macro_rules! entries {
     ($($(#[$attribute:meta])* $name:ident($vector:literal, $register:literal, $planes:tt $(, const $parameter:ident)?);)*) => {$(
@@ -107,7 +112,9 @@ unsafe fn planes<K: Body, L: Layout, const VECTOR: bool, const REGISTER: usize, 
     along!(at, bounds, 0, PLANES as isize, {
         along!(at, bounds, 1, 1, {
             along!(at, bounds, 2, 1, unsafe {
-                if const { K::BRANCHES && VECTOR } {
+                if const { skips_rows::<K, L>() } && !K::is_on(at, scalars) {
+                    // The row would stay as it is.
+                } else if const { K::BRANCHES && VECTOR } {
                     branching::row::<K, L, REGISTER>(At::new(at.args, at.bases, at.x), bounds.hi[3], scalars)
                 } else if const { K::BRANCHES } {
                     along!(at, bounds, 3, 1, K::chunk::<L, VECTOR, REGISTER, 1>(at, scalars, Mask::starting_at(0)))

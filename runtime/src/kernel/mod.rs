@@ -14,7 +14,7 @@ use std::mem::MaybeUninit;
 
 pub use at::{Arg, Args, At, Layout};
 pub use kept::{Kept, Mask};
-pub use loops::Entries;
+pub use loops::{Entries, skips_rows};
 pub use mesh::{Gather, Lookup, Mesh, Places, Row};
 pub(crate) use mesh::{HINTS, Visit};
 pub use stores::{Store, Stores};
@@ -53,6 +53,8 @@ pub trait Body {
     const IN_PLACE: bool;
     /// Whether it calls [`At::index`].
     const USES_INDICES: bool;
+    /// If it has [`is_on`](Self::is_on), a bit for each dimension which that depends on.
+    const SWITCH: Option<u8> = None;
     /// Whether the body has branches or loops of its own. It then supplies `chunk` in place of `point`.
     const BRANCHES: bool = false;
     /// Whether the body supplies `row` in place of `point`.
@@ -74,6 +76,15 @@ pub trait Body {
         _: &Self::Scalars,
     ) {
         unreachable!("this body has no rows")
+    }
+
+    /// Whether the point would change anything.
+    ///
+    /// # Safety
+    /// As for `point`.
+    #[inline(always)]
+    unsafe fn is_on<L: Layout, const VECTOR: bool>(_: At<L, VECTOR>, _: &Self::Scalars) -> bool {
+        true
     }
 
     /// Calls [`At::fill`] for each load, at the start of a chunk.

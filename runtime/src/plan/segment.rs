@@ -88,11 +88,16 @@ impl Gauge {
         stores.iter().zip(&self.in_use).map(of_store).sum()
     }
 
+    /// Narrower blocks would spend more on fetching their seams again than they save.
+    pub fn least_width(&self, dim: usize) -> isize {
+        2 * self.lags[dim] / 3
+    }
+
     /// The narrowest block in which the time skew does not outweigh the reuse.
     fn narrowest_block(&self) -> [isize; DIMS] {
         from_fn(|dim| {
             let least = if dim == self.order[DIMS - 1] { LONG_ROW_BYTES / 8 } else { 1 };
-            least.max(3 * self.lags[dim] / 2).min(self.extents.extent(dim))
+            least.max(self.least_width(dim)).min(self.extents.extent(dim))
         })
     }
 }

@@ -103,7 +103,8 @@ impl Work {
     }
 }
 
-fn change(exprs: &Exprs, store: &Store) -> Option<Truth> {
+/// What must hold for a store to change its target.
+pub fn change(exprs: &Exprs, store: &Store) -> Option<Truth> {
     let &[condition, then, otherwise] = exprs.operands_of(Op::Select, store.value)? else { return None };
     [(otherwise, true), (then, false)]
         .into_iter()
