@@ -27,12 +27,12 @@ pub struct Falling {
 #[program]
 pub fn fall(above: Falling, q: f64, rho: f64, z: f64, speed: Speed) -> Falling {
     let Speed { factor, exponent, offset } = speed;
-    let mass = q * rho;
-    let available = mass / z + 2.0 * above.flux;
-    if available == 0.0 {
+    if q == 0.0 && above.flux == 0.0 {
         return Falling { has_begun: true, q: 0.0, rho, speed_factor: factor, flux: 0.0 };
     }
-    let leaving = if mass == 0.0 { 0.0 } else { mass * factor * (mass + offset).powf(exponent) }.min(available);
+    let mass = q * rho;
+    let available = mass / z + 2.0 * above.flux;
+    let leaving = if q == 0.0 { 0.0 } else { mass * factor * (mass + offset).powf(exponent) }.min(available);
     let mean = (above.q + q) / 2.0 * above.rho;
     let v = if above.has_begun { above.speed_factor * (mean + offset).powf(exponent) } else { 0.0 };
     let q = z * (available - leaving) / ((1.0 + z * v) * rho);
