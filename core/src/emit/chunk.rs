@@ -10,7 +10,7 @@ use quote::{format_ident, quote};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::kernel::Printer;
-use super::type_name;
+use super::{scalars, type_name};
 use crate::ir::{Expr, Kind, Node};
 use crate::lower::{Branches, Test, Truth, Work};
 
@@ -36,6 +36,7 @@ impl Array {
 #[derive(Default)]
 pub struct Lanes {
     arrays: FxHashMap<Expr, Array>,
+    pub counters: FxHashMap<Expr, Ident>,
     /// For each array but `NEW`, an expression that makes one.
     blanks: Vec<TokenStream>,
     /// The arrays that the current stretch gets, and those that it sets.
@@ -202,7 +203,10 @@ impl<'a> Printer<'a> {
     }
 
     fn repeat(&mut self, before: &[Work], within: Option<Array>, repeat: Expr, body: &[Work]) -> TokenStream {
-        let Node::While(state) = self.region.exprs[repeat].clone() else { unreachable!("it is a loop") };
+        let Node::While(mut state) = self.region.exprs[repeat].clone() else { unreachable!("it is a loop") };
+        let mut counters = Vec::new();
+        state.retain(|&(carried, next)| self.counter(carried, next).map(|counter| counters.push(counter)).is_none());
+        let (starts, steps): (TokenStream, TokenStream) = counters.into_iter().unzip();
         let firsts = Vec::from_iter(state.iter().map(|&(own, _)| (own, self.region.exprs.first_value(own))));
         let running = self.array(state[0].0);
         let (any, body) = (running.any(), self.stretches(body, None, &|printer| printer.keep(&state)));
@@ -211,7 +215,18 @@ impl<'a> Printer<'a> {
             let enters = printer.set_mask(running, is_new, &[Test::Is((firsts[0].1, true))]);
             quote!(#kept #enters)
         });
-        quote!(#before while #any { #body })
+        quote!(#before #starts while #any { #body #steps })
+    }
+
+    /// What counts alike in all lanes is one number, so that what it indexes is a plain row. Gives its start and its step.
+    fn counter(&mut self, carried: Expr, next: Expr) -> Option<(TokenStream, TokenStream)> {
+        let exprs = &self.region.exprs;
+        let (first, ty) = (exprs.first_value(carried), type_name(self.region, exprs.ty(carried)));
+        let (op, step) = exprs.step(carried, next).filter(|_| exprs.is_invariant(first))?;
+        let (name, function) = (format_ident!("c{}", self.lanes().counters.len()), scalars::function(op));
+        self.lanes().counters.insert(carried, name.clone());
+        let (first, step) = (self.scalar(first), self.scalar(step));
+        Some((quote!(let mut #name = #first;), quote!(#name = #ty::#function(#name, #step);)))
     }
 
     /// The checks themselves would not vectorise, so they run only if one fails.

@@ -241,7 +241,9 @@ impl Printer<'_> {
     }
 
     fn value(&mut self, expr: Expr) -> TokenStream {
-        if let Some(kept) = self.kept_as(expr) {
+        if let Some(counter) = self.lanes.as_ref().and_then(|lanes| lanes.counters.get(&expr)) {
+            return quote!(#counter);
+        } else if let Some(kept) = self.kept_as(expr) {
             let array = self.array(kept);
             return self.lanes().get(array);
         }

@@ -47,7 +47,7 @@ pub fn value(region: &Region, expr: Expr, name: &impl Fn(Expr) -> Ident) -> Toke
     }
 }
 
-fn function(op: Op) -> Option<Ident> {
+pub fn function(op: Op) -> Option<Ident> {
     let name = match op {
         Op::Add | Op::Method("wrapping_add") => "plus",
         Op::Sub | Op::Method("wrapping_sub") => "minus",

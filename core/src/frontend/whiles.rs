@@ -8,7 +8,7 @@ use proc_macro2::Span;
 use super::exits::{Construct, Exits, label_of};
 use super::value::Value;
 use super::{Lift, Lifter};
-use crate::ir::{ArrayId, Check, Checked, Expr, Id, Kind, LoopId, Node, Op, Store};
+use crate::ir::{ArrayId, Check, Checked, Expr, Exprs, Id, Kind, LoopId, Node, Op, Store};
 use crate::refusal::Refusal;
 
 pub struct While<'a> {
@@ -117,20 +117,20 @@ impl<'a> Lifter<'a> {
             let reason = "it has a `while` or `loop` that gives a reference, or adds to a `Sum`";
             return Err(Refusal::new(span, reason, "do that after the loop"));
         }
-        let (exprs, running, own) = (&mut self.region.exprs, trips.state[0].0, trips.state.len());
+        let exprs = &mut self.region.exprs;
+        let variables = Vec::from_iter((1..trips.state.len()).map(|position| trips.free_counter(exprs, position)));
         for result in results.iter_mut().flat_map(scalars) {
             let nothing = exprs.intern(Node::Zero, exprs.ty(*result));
-            let carried = exprs.carried(trips.by, trips.state.len(), nothing, trips.epoch);
-            trips.state.push((carried, exprs.select(running, std::mem::replace(result, carried), carried)));
+            *result = trips.latest(exprs, *result, nothing);
         }
 
-        let (repeat, enters) = (exprs.repeat(trips.state.clone()), exprs.first_value(running));
+        let (repeat, enters) = (exprs.repeat(trips.state.clone()), exprs.first_value(trips.state[0].0));
         let mut after = |carried: Expr| {
             let last = exprs.last(repeat, carried);
             exprs.select(enters, last, exprs.first_value(carried))
         };
         results.iter_mut().flat_map(scalars).for_each(|result| *result = after(*result));
-        let lasts = Vec::from_iter(trips.state[1..own].iter().map(|&(carried, _)| after(carried)));
+        let lasts = Vec::from_iter(variables.into_iter().map(after));
         self.block.body.checks.push(Check { guard: exprs.bool(true), of: Checked::Ends, operands: vec![repeat], span });
         self.put_scalars(changing, &lasts);
 
@@ -181,6 +181,28 @@ struct Trips {
     by: LoopId,
     epoch: usize,
     state: Vec<(Expr, Expr)>,
+}
+
+impl Trips {
+    /// Carries out of the loop what `value` is in a lane's last trip.
+    fn latest(&mut self, exprs: &mut Exprs, value: Expr, first: Expr) -> Expr {
+        let carried = exprs.carried(self.by, self.state.len(), first, self.epoch);
+        self.state.push((carried, exprs.select(self.state[0].0, value, carried)));
+        carried
+    }
+
+    /// A variable that every trip steps alike may as well count on in lanes that are done. What it indexes then need not
+    /// wait for the loop's test, and may be the same in all lanes. Gives what carries the variable's own value.
+    fn free_counter(&mut self, exprs: &mut Exprs, position: usize) -> Expr {
+        let ((_, goes_on), (carried, next)) = (self.state[0], self.state[position]);
+        let Some(&[guard, stepped, _]) = exprs.operands_of(Op::Select, next) else { return carried };
+        let implied = exprs.reachable_through([goes_on], |part| exprs.operands_of(Op::And, part).is_some());
+        if exprs.step(carried, stepped).is_none() || !implied.contains(&guard) {
+            return carried;
+        }
+        self.state[position].1 = stepped;
+        self.latest(exprs, next, exprs.first_value(carried))
+    }
 }
 
 fn scalars<'v>(value: &'v mut Value) -> Vec<&'v mut Expr> {

@@ -32,8 +32,8 @@ pub enum Node {
         first: Expr,
         epoch: usize,
     },
-    /// Each `Carried` of a loop, with its value for the next trip. The first says whether there is a trip, and the others
-    /// keep their values if not. The node itself has no value.
+    /// Each `Carried` of a loop, with its value for the next trip. The first says whether there is a trip, and those
+    /// that a `Last` reads keep their values if not. The node itself has no value.
     While(Vec<(Expr, Expr)>),
     /// What is carried out of a `While`. It is arbitrary if there was no trip.
     Last {

@@ -58,6 +58,13 @@ impl Exprs {
         self.intern(Node::Last { repeat, carried }, self.ty(carried))
     }
 
+    /// The operation and the invariant that make `next` from the integer `carried`.
+    pub fn step(&self, carried: Expr, next: Expr) -> Option<(Op, Expr)> {
+        let Node::Apply(op @ (Op::Add | Op::Sub), operands) = &self[next] else { return None };
+        let is_step = operands[0] == carried && self.is_invariant(operands[1]) && self.is(carried, Kind::Integer);
+        is_step.then_some((*op, operands[1]))
+    }
+
     pub fn first_value(&self, carried: Expr) -> Expr {
         if let Node::Carried { first, .. } = self[carried] { first } else { carried }
     }

@@ -93,6 +93,21 @@ at_each_point! { a, out, k, i;
             out[[k, i]] = x;
         }
     }
+    counters_step_in_every_trip_or_only_in_some {
+        let (mut x, mut down, mut own, mut odd, mut late) = (a[[k, i]].abs(), 40, i, 0, 0);
+        while down > 0 {
+            (down, own) = (down - 3, own + 2);
+            x += 0.2;
+            if x > 1.3 {
+                break;
+            } else if x < 0.5 {
+                continue;
+            }
+            odd += own % 2;
+            late += 1;
+        }
+        out[[k, i]] = x + (down + 100 * late) as f64 + 0.001 * (own * odd) as f64;
+    }
     a_loop_may_be_switched_off_at_an_edge {
         out[[k, i]] = if k > 0 { root(a[[k - 1, i]].abs() + 0.1) } else { 0.0 };
     }
