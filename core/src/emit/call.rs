@@ -166,7 +166,10 @@ impl VisitMut for TieConstructors<'_> {
         visit_mut::visit_expr_mut(self, expr);
         for (number, _) in self.0.constructors.iter().enumerate().filter(|(_, own)| own.address == address) {
             let witness = local("array", number);
-            *expr = syn::Expr::Verbatim(quote!(::foehn::__private::tie(#witness, #expr)));
+            // It stays a tree, since the maths and the sums in its closure have yet to become foehn's own.
+            let mut tie: syn::ExprCall = syn::parse_quote!(::foehn::__private::tie(#witness));
+            tie.args.push(std::mem::replace(expr, syn::Expr::PLACEHOLDER));
+            *expr = syn::Expr::Call(tie);
         }
     }
 }

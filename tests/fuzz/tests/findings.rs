@@ -43,3 +43,17 @@ fn packing_keeps_the_elements_that_a_stepped_inner_loop_skips() {
     };
     twin.check().unwrap();
 }
+
+#[test]
+fn the_closure_of_a_new_array_has_the_same_maths_as_written() {
+    let twin = foehn_fuzz::twin! {
+        Setup { seed: 203, rank: 2, signed_zeros: true, departs: true },
+        |d| run(&mut d.f64.a.view2(), d.f64.alpha),
+        fn run(a: &mut ArrayRef2<f64>, alpha: f64) {
+            let (nj, ni) = a.dim();
+            let grown = Array2::from_shape_fn((nj, ni), |(j, i)| (alpha + a[[j, i]]).exp());
+            a.assign(&grown);
+        }
+    };
+    twin.check().unwrap();
+}
