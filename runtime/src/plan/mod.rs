@@ -128,7 +128,8 @@ impl Plan {
         let settings = Settings { tuning, isa: Isa::widest(tuning.isa), threads, layout, streaming };
         if let Some(division) = mesh::Division::of(&chain, &settings) {
             let plan = unsafe { mesh::plan(chain, division, reads_tables.then_some(arrays), &settings) }?;
-            return Some(Self { written, handle_swaps, ..plan });
+            let may_be_better_alone = may_be_better_alone(&plan.phases, plan.counts.threads, work);
+            return Some(Self { written, handle_swaps, may_be_better_alone, ..plan });
         }
         pack::realign(&mut chain, &settings);
 
@@ -152,8 +153,7 @@ impl Plan {
         });
         let window_bytes = window_bytes.next_multiple_of(PAGE);
         counts.scratch_bytes = counts.scratch_bytes.next_multiple_of(PAGE) + counts.threads * window_bytes;
-        let barriers: f64 = Tree::leaves(&phases).map(|(_, times)| times).sum::<f64>() - 1.0;
-        let may_be_better_alone = counts.threads > 1 && work < SHORT_CALL.min(barriers * SHORT_PHASE);
+        let may_be_better_alone = may_be_better_alone(&phases, counts.threads, work);
         Some(Self {
             phases,
             written,
@@ -166,6 +166,11 @@ impl Plan {
             counts,
         })
     }
+}
+
+fn may_be_better_alone(phases: &[Tree<Phase>], threads: usize, work: f64) -> bool {
+    let barriers = Tree::leaves(phases).map(|(_, times)| times).sum::<f64>() - 1.0;
+    threads > 1 && work < SHORT_CALL.min(barriers * SHORT_PHASE)
 }
 
 /// Scratch past `used` holds the segment's carries.

@@ -83,7 +83,7 @@ fn is_scalar(stage: &Stage) -> bool {
     stage.bounds.volume() == 1.0 && !matches!(stage.code, Code::Accumulate { .. })
 }
 
-fn depends(stage: &Stage, earlier: &Stage) -> bool {
+pub fn depends(stage: &Stage, earlier: &Stage) -> bool {
     let reuses = matches!((stage.code, earlier.code),
         (Code::Accumulate { reduction, .. }, Code::Finish(finished)) if reduction.number == finished.number);
     let mut pairs = stage.accesses.iter().flat_map(|a| earlier.accesses.iter().map(move |b| (a, b)));

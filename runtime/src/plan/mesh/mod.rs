@@ -71,7 +71,8 @@ fn placed(stage: &Stage) -> Option<&'static [usize]> {
     stage.kernel()?.mesh?.placed
 }
 
-/// A plan that lacks only what the caller knows: `written` and `handle_swaps`. Without `arrays` it reads no table, and
+/// A plan that lacks only what the caller knows: `written`, `handle_swaps` and `may_be_better_alone`.
+/// Without `arrays` it reads no table, and
 /// suits any. `None` if the elements are too many to list.
 ///
 /// # Safety

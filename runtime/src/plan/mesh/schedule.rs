@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use super::super::Settings;
 use super::super::chain::{Code, Stage, Store};
+use super::super::reductions::depends;
 use super::Division;
 use super::tables::Reach;
 use crate::link::Mode;
@@ -164,5 +165,36 @@ pub fn tasks(
         }
     }
     tasks.sort();
+    level(&mut tasks, stages, division, settings);
     tasks
+}
+
+/// Puts off tasks that nothing waits for, from a phase that their lane holds up to one in which it has time to spare.
+fn level(tasks: &mut [Task], stages: &[Stage], division: Division, settings: &Settings) {
+    let is_last = |(number, stage): (usize, &Stage)| {
+        matches!(stage.code, Code::Kernel(_) | Code::Copy)
+            && !stages[number + 1..].iter().any(|later| depends(later, stage))
+    };
+    let is_last = Vec::from_iter(stages.iter().enumerate().map(is_last));
+    let each =
+        Vec::from_iter(stages.iter().map(|stage| stage.work(&stage.bounds.with(division.dim, 0, 1), settings.layout)));
+    let work = |task: &Task| each[task.stage as usize] * task.elements().len() as f64;
+    let mut loads = vec![vec![0.0; settings.threads]; tasks.last().map_or(0, |task| task.phase as usize + 1)];
+    tasks.iter().for_each(|task| loads[task.phase as usize][task.lane as usize] += work(task));
+    let longest = |loads: &[f64], but: Option<usize>| {
+        (0..loads.len()).filter(|&lane| Some(lane) != but).map(|lane| loads[lane]).fold(0.0, f64::max)
+    };
+    for task in tasks.chunk_by_mut(|a, b| a.phase == b.phase).flat_map(|phase| phase.iter_mut().rev()) {
+        let (phase, lane, work) = (task.phase as usize, task.lane as usize, work(task));
+        if is_last[task.stage as usize]
+            && loads[phase][lane] > longest(&loads[phase], Some(lane))
+            && let Some(later) =
+                (phase + 1..loads.len()).find(|&later| loads[later][lane] + work <= longest(&loads[later], None))
+        {
+            loads[phase][lane] -= work;
+            loads[later][lane] += work;
+            task.phase = later as u32;
+        }
+    }
+    tasks.sort();
 }
