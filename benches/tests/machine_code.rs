@@ -33,7 +33,9 @@ fn all_workloads_compute_with_vectors() {
     for_each_kernel(Path::new(env!("CARGO_BIN_EXE_workload")), 7, |label, code| {
         let packed = code.iter().filter(|own| is_arithmetic(own, "pd")).count();
         let scalar = code.iter().filter(|own| is_scalar(own)).count();
-        let is_vector = 4 * scalar <= packed && !code.iter().any(|own| is_indirect(own) || own.contains("call"));
+        // A kernel on a mesh may call the panic for a bad table entry.
+        let is_call = |own: &str| own.contains("call") && !own.contains("link::named::");
+        let is_vector = 4 * scalar <= packed && !code.iter().any(|own| is_indirect(own) || is_call(own));
         assert!(packed == 0 || is_vector, "{label} has {scalar} scalar and {packed} packed instructions");
     });
 }

@@ -126,7 +126,8 @@ pub fn tasks(
         let mut marks = vec![finishes.map_or(Mark::default(), |writes| accumulators.before(writes)); parts.len()];
         for &(store, writes, reach) in &accesses {
             let History { elements, anywhere, all } = &histories[store];
-            let always = if let Reach::Anywhere = reach { all } else { anywhere }.before(writes).for_all();
+            // Following a scattered table would only scatter the stage's own elements too.
+            let always = if reach.is_scattered(elements.len()) { all } else { anywhere }.before(writes).for_all();
             for (part, mark) in parts.iter().zip(&mut marks) {
                 mark.join(always);
                 reach.each(part.clone(), |element| mark.join(elements[element].before(writes)));

@@ -55,6 +55,17 @@ pub enum Reach {
 }
 
 impl Reach {
+    /// Whether most elements reach far from where the one before them does, among so many.
+    pub fn is_scattered(&self, elements: usize) -> bool {
+        let jumps =
+            |list: &Vec<u32>| list.windows(2).filter(|pair| 8 * pair[0].abs_diff(pair[1]) as usize > elements).count();
+        match self {
+            Self::Near(_) => false,
+            Self::Listed { lists, .. } => 2 * lists.iter().map(jumps).sum::<usize>() > lists.iter().map(Vec::len).sum(),
+            Self::Anywhere => true,
+        }
+    }
+
     /// Visits those that are touched for the stage's `elements`, unless they might be anywhere.
     #[inline]
     pub fn each(&self, elements: Range<isize>, mut visit: impl FnMut(usize)) {
