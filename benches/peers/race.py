@@ -15,8 +15,6 @@ from typing import Any
 from run import HERE, case_files, error, load, read
 
 FASTEST: dict[str, dict[str, list[str]]] = tomllib.loads((HERE / "fastest.toml").read_text())
-PROGRAMS = {path.parent.name for path in (HERE.parent / "workloads").glob("*/Cargo.toml")}
-PORTED = [name for name in FASTEST if name in PROGRAMS]
 RUNNER = ["cargo", "run", "--quiet", "--release", "--bin", "workload", "--"]
 
 
@@ -63,14 +61,14 @@ def foehn_ms(workload: str, size: str, seconds: float) -> float | None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=PORTED, help="default: all that foehn has a program for")
+    parser.add_argument("workloads", nargs="*", default=list(FASTEST), help="default: all")
     parser.add_argument("--size", action="append", choices=["small", "large"])
     parser.add_argument("--every-peer", action="store_true", help="not only those in fastest.toml; much slower")
     parser.add_argument("--seconds", type=float, default=2.0, help="time spent sampling each contestant")
     args = parser.parse_args()
     for workload in args.workloads:
-        if workload not in PORTED:
-            parser.error(f"foehn has no program for {workload}; it has {', '.join(PORTED)}")
+        if workload not in FASTEST:
+            parser.error(f"there is no workload {workload}; there are {', '.join(FASTEST)}")
     ratios, failures = [], 0
     print(
         f"{os.cpu_count()} cores\n\n| workload | size | fastest peer | its ms | foehn ms | ratio |\n|---|---|---|--:|--:|--:|"
