@@ -7,7 +7,9 @@ use ndarray::prelude::*;
 
 use crate::table;
 
-fn biharmonic() -> Twin<fn(&mut ArrayRef2<f64>, &ArrayRef2<i32>)> {
+type Diffusion = fn(&mut ArrayRef2<f64>, &ArrayRef2<i32>);
+
+fn biharmonic() -> Twin<Diffusion> {
     twin!(
         #[program(strict)]
         fn biharmonic(a: &mut ArrayRef2<f64>, table: &ArrayRef2<i32>) {
