@@ -189,6 +189,7 @@ unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
         loop {
             if prefetches {
                 each_plane!(n, K::prefetch(at.moved(n as isize, 0)));
+                each_plane!(n, K::Stores::prefetch(at.moved(n as isize, 0), 0));
             }
             let mut chunk = [K::Stores::EMPTY; PLANES];
             if const { REGISTER == CACHE_LINE && K::SHIFTS >> L::ORDER[3] & 1 == 1 } {

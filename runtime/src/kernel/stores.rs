@@ -33,6 +33,13 @@ pub trait Stores: Copy {
         arg: usize,
     );
 
+    /// Calls [`At::prefetch`] for the final stores that go through the cache.
+    ///
+    /// # Safety
+    /// The arguments from `arg` on exist.
+    #[inline(always)]
+    unsafe fn prefetch<L: Layout>(_: At<L, true>, _arg: usize) {}
+
     /// Where the first store lands, counted in elements from address zero.
     ///
     /// # Safety
@@ -102,6 +109,16 @@ impl<T: Copy, const FOLLOWS: u8, const STRIDED: u8, const FINAL: bool, Rest: Sto
                 }
             }
             Rest::write::<L, VECTOR, REGISTER>(&lanes.1, count, at, arg + 1);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn prefetch<L: Layout>(at: At<L, true>, arg: usize) {
+        unsafe {
+            if const { FINAL } && at.arg(arg).streams_if_clear != 0 {
+                at.prefetch::<T, FOLLOWS, STRIDED>(arg, [0; 4]);
+            }
+            Rest::prefetch(at, arg + 1);
         }
     }
 

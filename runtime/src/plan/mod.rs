@@ -102,6 +102,8 @@ pub struct Settings {
     layout: usize,
     /// Whether the arrays outgrow the caches, so that keeping results there would only cost a read.
     streaming: bool,
+    /// Whether they take so much of the shared cache that some will come from memory.
+    prefetching: bool,
 }
 
 impl Plan {
@@ -125,7 +127,8 @@ impl Plan {
         let threads = tuning.threads.unwrap_or(((work / WORK_PER_THREAD) as usize).clamp(1, pool));
         let bytes: f64 = chain.stores[..arrays.len()].iter().map(chain::Store::bytes).sum();
         let streaming = tuning.streaming.unwrap_or(bytes > 2.0 * CACHES.shared as f64);
-        let settings = Settings { tuning, isa: Isa::widest(tuning.isa), threads, layout, streaming };
+        let prefetching = tuning.streaming.unwrap_or(bytes > 0.5 * CACHES.shared as f64);
+        let settings = Settings { tuning, isa: Isa::widest(tuning.isa), threads, layout, streaming, prefetching };
         if let Some(division) = mesh::Division::of(&chain, &settings) {
             let plan = unsafe { mesh::plan(chain, division, reads_tables.then_some(arrays), &settings) }?;
             let may_be_better_alone = may_be_better_alone(&plan.phases, plan.counts.threads, work);

@@ -9,6 +9,9 @@ use crate::memory::CACHE_LINE;
 /// An array is worth an aligned copy once kernels pass over it this many times.
 const PASSES_TO_REALIGN: f64 = 24.0;
 
+/// Transposing an element takes as long as this many vector instructions.
+const TRANSPOSE_COST: f64 = 4.0;
+
 /// The stores that keep `stage` from running as vector code.
 fn misfits<'a>(stage: &'a Stage, stores: &'a [Store], layout: usize) -> impl Iterator<Item = usize> {
     let dim = stage.vector_dim(&stage.bounds, layout);
@@ -21,11 +24,14 @@ fn misfits<'a>(stage: &'a Stage, stores: &'a [Store], layout: usize) -> impl Ite
 /// The layout with the least work, counting the copies that it needs.
 pub fn best_layout(chain: &Chain, layouts: usize) -> usize {
     let work = |layout: usize| -> f64 {
-        let of_stage = |stage: &Stage| {
-            stage.work(&stage.bounds, layout)
-                + stage.bounds.volume() * misfits(stage, &chain.stores, layout).count() as f64
-        };
-        chain.stages().map(|(stage, times)| of_stage(stage) * times).sum()
+        let (mut work, mut packed) = (0.0, vec![0.0; chain.stores.len()]);
+        for (stage, times) in chain.stages() {
+            work += stage.work(&stage.bounds, layout) * times;
+            misfits(stage, &chain.stores, layout).for_each(|store| packed[store] += stage.bounds.volume() * times);
+        }
+        // An array that is used often is copied only in and out.
+        let copied = |(store, points): (&Store, f64)| points.min(2.0 * Bounds::of_shape(store.shape).volume());
+        work + TRANSPOSE_COST * chain.stores.iter().zip(packed).map(copied).sum::<f64>()
     };
     (0..layouts).min_by(|&a, &b| work(a).total_cmp(&work(b))).expect("a region has a layout")
 }

@@ -50,19 +50,18 @@ impl Sweep {
         let mut sweep = Self { stages: Vec::new(), calls: Vec::new(), streams: false };
         let mut entries = Vec::new();
         for (number, stage) in stages.iter().enumerate() {
-            let prefetches = settings.streaming && reads_memory(stage, &stages[..number], stores);
-            let args = stage.accesses.iter().map(|access| {
-                let held = held[access.store].as_ref().expect("the stages use it");
-                let streams = settings.streaming
-                    && access.mode == Mode::Write
-                    && suits_streaming(&stores[access.store], &access.footprint(&stage.bounds), order);
-                sweep.streams |= streams;
-                let streams_if_clear = if streams { 0 } else { usize::MAX };
-                Arg { streams_if_clear, prefetches, ..arg(access, held, order) }
-            });
-            let args: Box<[Arg]> = args.chain(own_args(stage, order, lane, settings.threads)).collect();
+            let place = |access: &Access| arg(access, held[access.store].as_ref().expect("the stages use it"), order);
+            let mut args: Box<[Arg]> =
+                stage.accesses.iter().map(place).chain(own_args(stage, order, lane, settings.threads)).collect();
             entries.push(Entries::of(stage, &args, stores, order, settings, counts));
             let bounds = with_rows_joined(stage, &args, order);
+            let prefetches = settings.prefetching && reaches_memory(stage, &stages[..number], stores);
+            for (arg, access) in args.iter_mut().zip(&stage.accesses) {
+                arg.prefetches = prefetches;
+                if settings.streaming && access.mode == Mode::Write && suits_streaming(arg, &bounds) {
+                    (arg.streams_if_clear, sweep.streams) = (0, true);
+                }
+            }
             sweep.stages.push((args, bounds));
         }
         for step in cuts.windows(2) {
@@ -104,20 +103,18 @@ fn with_rows_joined(stage: &Stage, args: &[Arg], order: Order) -> Bounds {
 }
 
 /// A line that is partly streamed and partly stored costs a trip to memory, so rows must be whole lines, or long.
-fn suits_streaming(store: &Store, written: &Bounds, order: Order) -> bool {
-    let Some(placement) = store.placement().filter(|own| own.slot >= FIRST_OUTER_SLOT) else { return false };
-    let [first, bytes] =
-        [written.lo[order[DIMS - 1]], written.extent(order[DIMS - 1])].map(|x| x * store.element as isize);
-    let mut edges = order[..DIMS - 1].iter().map(|&dim| placement.strides[dim]).chain([first, bytes]);
-    bytes >= LONG_ROW_BYTES / 2 || edges.all(|edge| edge % CACHE_LINE as isize == 0)
+fn suits_streaming(arg: &Arg, bounds: &Bounds) -> bool {
+    let [outer @ .., step] = arg.strides;
+    let (first, bytes) = (arg.offset + bounds.lo[DIMS - 1] * step, bounds.extent(DIMS - 1) * step);
+    let is_whole = outer.into_iter().chain([first, bytes]).all(|edge| edge % CACHE_LINE as isize == 0);
+    arg.slot >= FIRST_OUTER_SLOT && (is_whole || bytes >= LONG_ROW_BYTES)
 }
 
-/// Whether a stage is the first to read much of some whole array.
-fn reads_memory(stage: &Stage, earlier: &[Stage], stores: &[Store]) -> bool {
+/// Whether a stage is the first to touch much of some whole array.
+fn reaches_memory(stage: &Stage, earlier: &[Stage], stores: &[Store]) -> bool {
     let large = || earlier.iter().filter(|other| 2.0 * other.bounds.volume() > stage.bounds.volume());
     let is_cached = |store: usize| large().flat_map(|other| &other.accesses).any(|access| access.store == store);
-    let mut reads = stage.accesses.iter().filter(|access| access.mode != Mode::Write);
-    reads.any(|access| stores[access.store].placement().is_some() && !is_cached(access.store))
+    stage.accesses.iter().any(|access| stores[access.store].placement().is_some() && !is_cached(access.store))
 }
 
 /// How far each stage has come before the first step, and after each.
