@@ -4,8 +4,6 @@ use std::alloc::{GlobalAlloc, Layout, System, handle_alloc_error};
 use std::ptr::NonNull;
 
 pub(crate) const CACHE_LINE: usize = 64;
-/// Far enough to hide the latency of memory, and near enough for six streams to stay in the first cache.
-const PREFETCH_DISTANCE: usize = 2 << 10;
 pub(crate) const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 
@@ -72,11 +70,6 @@ pub(crate) unsafe fn stream<const REGISTER: usize>(to: *mut u8, from: *const u8,
     unsafe {
         to.copy_from_nonoverlapping(from, bytes);
     }
-}
-
-#[inline(always)]
-pub(crate) fn prefetch_ahead(address: *const u8) {
-    prefetch(address.wrapping_add(PREFETCH_DISTANCE));
 }
 
 /// A hint, so any address will do.

@@ -5,7 +5,10 @@ use std::marker::PhantomData;
 use super::Places;
 use super::lines::Line;
 use crate::bounds::{DIMS, Order};
-use crate::memory::prefetch_ahead;
+use crate::memory::prefetch;
+
+/// Far enough to hide the latency of memory, and near enough for six streams to stay in the first cache.
+const PREFETCH_DISTANCE: usize = 2 << 10;
 
 /// An order of loops, as a type.
 pub trait Layout: Copy {
@@ -90,13 +93,15 @@ pub struct At<'a, L, const VECTOR: bool> {
     /// The lines of the point's chunk, if the layout has any, and its lane in them.
     pub(super) lines: *mut Line,
     pub(super) lane: usize,
+    /// How many bytes past an element to prefetch.
+    pub(super) ahead: usize,
     pub(super) layout: PhantomData<L>,
 }
 
 impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
     #[inline(always)]
     pub(super) fn new(args: &'a [Arg], bases: &'a [*mut u8], x: [isize; DIMS]) -> Self {
-        Self { args, bases, x, lines: std::ptr::null_mut(), lane: 0, layout: PhantomData }
+        Self { args, bases, x, lines: std::ptr::null_mut(), lane: 0, ahead: PREFETCH_DISTANCE, layout: PhantomData }
     }
 
     /// # Safety
@@ -142,7 +147,7 @@ impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
     #[inline(always)]
     pub unsafe fn prefetch<T, const FOLLOWS: u8, const STRIDED: u8>(self, arg: usize, offsets: [isize; DIMS]) {
         if const { (FOLLOWS & !STRIDED) >> L::ORDER[3] & 1 == 1 } {
-            prefetch_ahead(unsafe { self.address::<T, FOLLOWS, STRIDED>(arg, offsets) }.cast());
+            prefetch(unsafe { self.address::<T, FOLLOWS, STRIDED>(arg, offsets) }.wrapping_byte_add(self.ahead).cast());
         }
     }
 

@@ -188,8 +188,11 @@ unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
         let mut pending: Option<(_, [_; PLANES])> = None;
         loop {
             if prefetches {
-                each_plane!(n, K::prefetch(at.moved(n as isize, 0)));
-                each_plane!(n, K::Stores::prefetch(at.moved(n as isize, 0), 0));
+                // Where the planes are single rows, what follows each in memory is the next, which is being read already.
+                let by_rows = const { PLANES > 1 && matches!(K::AXES[L::ORDER[2]], Axis::Absent) };
+                let soon = if by_rows { At { ahead: 0, ..at.moved(PLANES as isize, 0) } } else { at };
+                each_plane!(n, K::prefetch(soon.moved(n as isize, 0)));
+                each_plane!(n, K::Stores::prefetch(soon.moved(n as isize, 0), 0));
             }
             let mut chunk = [K::Stores::EMPTY; PLANES];
             if const { REGISTER == CACHE_LINE && K::SHIFTS >> L::ORDER[3] & 1 == 1 } {
