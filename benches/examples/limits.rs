@@ -16,9 +16,9 @@ const PROBLEMS: [(&str, [usize; 3], usize, usize, usize); 7] = [
     ("jacobi_2d", [2800, 2800, 1], 20, 3, 40 * 4),
     ("heat_3d", [200, 200, 200], 10, 3, 20 * 6),
     // The count is both the steps and the iterations in each: 196 in all, where the race has 200.
-    ("cavity_flow", [1001, 1001, 1], 14, 6, 14 * (14 * 4 + 30)),
-    ("fvtp2d", [79, 192, 192], 0, 7, 54),
-    ("tra_adv", [75, 256, 256], 1, 9, 39),
+    ("cavity_flow", [1001, 1001, 1], 14, 6, 14 * (14 * 4 + 32)),
+    ("fvtp2d", [79, 192, 192], 0, 7, 50),
+    ("tra_adv", [75, 256, 256], 1, 9, 34),
 ];
 const ADDITIONS: usize = 32;
 
@@ -52,8 +52,8 @@ fn least(mut work: impl FnMut()) -> f64 {
 }
 
 fn main() {
-    let [mut sum, a, b, c] = [(); 4].map(|()| Field1::ones(1 << 24));
-    let (mut small, passes) = (Field1::ones(2048 * rayon::current_num_threads()), 10_000);
+    let [mut sum, a, b, c] = [(); 4].map(|()| Field1::from_elem(1 << 24, 1.0));
+    let (mut small, passes) = (Field1::zeros(2048 * rayon::current_num_threads()), 10_000);
     println!("| workload | ms | GB/s | G adds/s | bound by | limit, ms | share |\n|---|--:|--:|--:|---|--:|--:|");
     for (name, sizes, count, values, additions) in PROBLEMS {
         let workload = WORKLOADS.iter().find(|workload| workload.name == name).expect("it is in the table");
