@@ -7,6 +7,7 @@ use std::path::Path;
 use std::process::Command;
 
 use cavity_flow::cavity_flow;
+use graupel::graupel;
 use hdiff::hdiff;
 use heat_3d::heat_3d;
 use jacobi_2d::jacobi_2d;
@@ -18,10 +19,12 @@ const ARITHMETIC: [&str; 7] = ["vadd", "vsub", "vmul", "vdiv", "vsqrt", "vmin", 
 #[ignore = "needs objdump and --release"]
 fn stencils_and_scans_are_nothing_but_vector_code() {
     // The linker keeps only the kernels of these.
-    let programs = [hdiff as *const (), vadv as _, jacobi_2d as _, heat_3d as _, cavity_flow as _];
+    let programs = [hdiff as *const (), vadv as _, jacobi_2d as _, heat_3d as _, cavity_flow as _, graupel as _];
     for_each_kernel(&std::env::current_exe().unwrap(), black_box(programs).len(), |label, code| {
-        // A call would mean that the body was not inlined, and so runs point by point.
-        let is_unwanted = |own: &&&str| is_scalar(own) || is_indirect(own) || own.contains("call");
+        // A call would mean that the body was not inlined, and so runs point by point. A shift of a mask would
+        // mean that it is put together lane by lane.
+        let is_unwanted =
+            |own: &&&str| is_scalar(own) || is_indirect(own) || own.contains("call") || own.contains("kshift");
         assert_eq!(code.iter().find(is_unwanted), None, "in {label}");
     });
 }
