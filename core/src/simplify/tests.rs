@@ -313,3 +313,36 @@ fn a_ratio_of_literals_is_a_literal() {
         "#]],
     );
 }
+
+#[test]
+fn a_producer_under_a_switch_is_fused_into_the_reader_under_it() {
+    check(
+        "let mut t = vec![0.0; n];
+        if flag { for i in 0..n { t[i] = 2.0 * a[i]; } } else { for i in 0..n { t[i] = a[i] + 1.0; } }
+        for i in 0..n { b[i] = if flag { t[i] } else { t[i] * a[i] }; }",
+        expect![[r#"
+            repeat (s1 as usize)
+              map i2 in 0..s0
+                b[i2] = (2.0 * a[i2])
+            repeat (!s1 as usize)
+              map i2 in 0..s0
+                b[i2] = ((a[i2] + 1.0) * a[i2])
+        "#]],
+    );
+}
+
+#[test]
+fn a_reader_on_the_edge_does_not_keep_a_producer_stored() {
+    check(
+        "let mut t = vec![0.0; n];
+        for i in 0..n - 1 { t[i] = a[i + 1] - a[i]; }
+        b[0] = t[0];
+        for i in 1..n - 1 { b[i] = t[i] - t[i - 1]; }",
+        expect![[r#"
+            map
+              b[0] = (a[1] - a[0])
+            map i1 in 1..s0-1
+              b[i1] = ((a[i1+1] - a[i1]) - (a[i1] - a[i1-1]))
+        "#]],
+    );
+}

@@ -2,6 +2,7 @@
 
 #![deny(unsafe_code, warnings)]
 
+mod constants;
 mod expansion;
 mod functions;
 mod generics;

@@ -4,6 +4,7 @@
 
 mod elements;
 mod plans;
+mod rows;
 mod scans;
 mod subscripts;
 mod temporaries;
