@@ -51,7 +51,9 @@ pub fn choose(kernels: &mut [Kernel]) -> usize {
             let code = match (weight(kernel), planes(kernel, order[0])) {
                 _ if kernel.axes[vector] != Axis::Free => Code::Scalar,
                 (0, _) => Code::Thin,
-                (weight, planes @ 2..) if 10 * weight >= total => Code::Jammed(planes),
+                (weight, planes @ 2..) if 10 * weight >= total || is_scan(kernel) && 20 * weight >= total => {
+                    Code::Jammed(planes)
+                }
                 _ => Code::Vector,
             };
             Variant { order, code }
@@ -91,20 +93,20 @@ pub fn order(kernel: &Kernel, used: &[usize], vector: usize, batch: Option<usize
     })
 }
 
-/// Jamming pays where neighbouring planes read the same rows, and the registers can hold them.
+fn is_scan(kernel: &Kernel) -> bool {
+    (0..DIMS).any(|dim| is_bound(kernel, dim))
+}
+
+/// Jamming pays where neighbouring planes read the same rows or fill each other's waits, and the registers can hold them.
 fn planes(kernel: &Kernel, sweep: usize) -> usize {
     let is_shared = |&&(arg, offsets): &&(usize, [i64; DIMS])| {
         kernel.loads.values().any(|&(own, other)| own == arg && other[sweep] == offsets[sweep] + 1)
     };
     let (shared, all) = (kernel.loads.values().filter(is_shared).count(), kernel.loads.len());
     match kernel.cost {
-        _ if 5 * shared <= all
-            || kernel.branches.is_some()
-            || kernel.switch.is_some()
-            || kernel.axes[sweep] != Axis::Free =>
-        {
-            1
-        }
+        _ if kernel.branches.is_some() || kernel.switch.is_some() || kernel.axes[sweep] != Axis::Free => 1,
+        ..=80 if is_scan(kernel) => 2,
+        _ if 5 * shared <= all => 1,
         ..=24 => 4,
         25..=80 if 4 * shared >= 3 * all => 4,
         25..=80 => 2,

@@ -43,7 +43,9 @@ fn block_shape(segment: &Segment, stores: &[Store], gauge: &Gauge, settings: &Se
         |store: &Store| store.placement().is_some_and(|place| place.strides[order[0]] == store.element as isize);
     let backing_across = |store: &Store| store.backing.is_some_and(|backing| across_sweep(&stores[backing]));
     let mut touched = segment.stages.iter().flat_map(|stage| &stage.accesses).map(|access| &stores[access.store]);
-    if touched.any(|store| store.shape[order[DIMS - 1]] > 1 && (across_sweep(store) || backing_across(store))) {
+    let transposes =
+        touched.any(|store| store.shape[order[DIMS - 1]] > 1 && (across_sweep(store) || backing_across(store)));
+    if transposes {
         // A transposing copy should use whole cache lines.
         planes = planes.max(8);
     }
@@ -70,6 +72,10 @@ fn block_shape(segment: &Segment, stores: &[Store], gauge: &Gauge, settings: &Se
         && gauge.extents.extent(order[DIMS - 1]) > 3 * TILED_ROW
     {
         widths[order[DIMS - 1]] = TILED_ROW;
+    }
+    // Where the block could not be narrowed, as in a scan, further planes would only crowd the cache.
+    if gauge.working_set(stores, planes, widths) > 2.0 * CACHES.private as f64 && !is_time_tiled && !transposes {
+        planes = 1;
     }
     let plane: f64 = order[1..].iter().map(|&dim| widths[dim] as f64).product();
     while planes as f64 * plane < POINTS_PER_CALL {
