@@ -37,14 +37,13 @@ pub fn divide(segment: &Segment, stores: &[Store], settings: &Settings) -> (Vec<
 
 /// Narrows the block, outer dimensions first, until a sweep's working set fits the cache.
 fn block_shape(segment: &Segment, stores: &[Store], gauge: &Gauge, settings: &Settings) -> ([isize; DIMS], isize) {
-    let order = segment.order;
+    let (order, row) = (segment.order, segment.order[DIMS - 1]);
     let mut planes = jammed_planes(&segment.stages, settings.layout);
     let across_sweep =
         |store: &Store| store.placement().is_some_and(|place| place.strides[order[0]] == store.element as isize);
     let backing_across = |store: &Store| store.backing.is_some_and(|backing| across_sweep(&stores[backing]));
     let mut touched = segment.stages.iter().flat_map(|stage| &stage.accesses).map(|access| &stores[access.store]);
-    let transposes =
-        touched.any(|store| store.shape[order[DIMS - 1]] > 1 && (across_sweep(store) || backing_across(store)));
+    let transposes = touched.any(|store| store.shape[row] > 1 && (across_sweep(store) || backing_across(store)));
     if transposes {
         // A transposing copy should use whole cache lines.
         planes = planes.max(8);
@@ -57,21 +56,17 @@ fn block_shape(segment: &Segment, stores: &[Store], gauge: &Gauge, settings: &Se
     let excess = |widths| gauge.working_set(stores, planes, widths) / (0.75 * CACHES.private as f64);
     // Within one time step the reuse is slight, and narrow blocks would lose more to carries and to short runs of memory.
     let is_time_tiled = segment.stages.iter().filter(|stage| stage.starts_step).count() > 1;
-    let least_rows =
-        if is_time_tiled { 1 } else { (SHORTEST_RUN / gauge.extents.extent(order[DIMS - 1]).max(1)).max(1) };
+    let least_rows = if is_time_tiled { 1 } else { (SHORTEST_RUN / gauge.extents.extent(row).max(1)).max(1) };
     // Short rows would cost more in memory speed than the next level of cache does.
     for (least_row, tolerated) in [(LONG_ROW_BYTES / 8, 1.0), (64, 8.0)] {
         for &dim in order[1..].iter().filter(|&&dim| gauge.lags[dim] < gauge.extents.extent(dim) / 2) {
-            let least = if dim == order[DIMS - 1] { least_row } else { gauge.least_width(dim).max(least_rows) };
+            let least = if dim == row { least_row } else { gauge.least_width(dim).max(least_rows) };
             widths[dim] = ((widths[dim] as f64 * tolerated / excess(widths)) as isize).max(least).min(widths[dim]);
         }
     }
     // With shorter rows, what one step leaves in the first cache is still there for the next.
-    if is_time_tiled
-        && widths[order[DIMS - 1]] >= 2 * TILED_ROW
-        && gauge.extents.extent(order[DIMS - 1]) > 3 * TILED_ROW
-    {
-        widths[order[DIMS - 1]] = TILED_ROW;
+    if is_time_tiled && gauge.extents.extent(row) > 3 * TILED_ROW {
+        widths[row] = widths[row].min(TILED_ROW);
     }
     // Where the block could not be narrowed, as in a scan, further planes would only crowd the cache.
     if gauge.working_set(stores, planes, widths) > 2.0 * CACHES.private as f64 && !is_time_tiled && !transposes {

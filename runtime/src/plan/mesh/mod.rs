@@ -72,8 +72,7 @@ fn placed(stage: &Stage) -> Option<&'static [usize]> {
 }
 
 /// A plan that lacks only what the caller knows: `written`, `handle_swaps` and `may_be_better_alone`.
-/// Without `arrays` it reads no table, and
-/// suits any. `None` if the elements are too many to list.
+/// Without `arrays` it reads no table, and suits any. `None` if the elements are too many to list.
 ///
 /// # Safety
 /// The arrays are the call's, and can be read.
