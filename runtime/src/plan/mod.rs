@@ -154,6 +154,10 @@ impl Plan {
         let phases = Tree::flat_map(segments, &mut |segment| {
             phases(segment, &stores, used, &mut window_bytes, &settings, &mut counts)
         });
+        if counts.threads == 1 && threads > 1 && tuning.threads.is_none() {
+            // The segments were kept short for threads that got no share.
+            return unsafe { Self::new(region, arrays, ints, 1, tuning, reads_tables) };
+        }
         let window_bytes = window_bytes.next_multiple_of(PAGE);
         counts.scratch_bytes = counts.scratch_bytes.next_multiple_of(PAGE) + counts.threads * window_bytes;
         let may_be_better_alone = may_be_better_alone(&phases, counts.threads, work);
