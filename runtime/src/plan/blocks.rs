@@ -12,8 +12,6 @@ use crate::machine::CACHES;
 
 /// Elements that follow each other in memory.
 const SHORTEST_RUN: isize = 6144;
-/// Elements in a row of a time tile, if the grid's rows are several times as long.
-const TILED_ROW: isize = 512;
 /// A kernel call should compute this many points, to outweigh its own cost.
 const POINTS_PER_CALL: f64 = 2048.0;
 
@@ -57,16 +55,15 @@ fn block_shape(segment: &Segment, stores: &[Store], gauge: &Gauge, settings: &Se
     // Within one time step the reuse is slight, and narrow blocks would lose more to carries and to short runs of memory.
     let is_time_tiled = segment.stages.iter().filter(|stage| stage.starts_step).count() > 1;
     let least_rows = if is_time_tiled { 1 } else { (SHORTEST_RUN / gauge.extents.extent(row).max(1)).max(1) };
+    if is_time_tiled {
+        widths[row] = gauge.tiled_row();
+    }
     // Short rows would cost more in memory speed than the next level of cache does.
     for (least_row, tolerated) in [(LONG_ROW_BYTES / 8, 1.0), (64, 8.0)] {
         for &dim in order[1..].iter().filter(|&&dim| gauge.lags[dim] < gauge.extents.extent(dim) / 2) {
             let least = if dim == row { least_row } else { gauge.least_width(dim).max(least_rows) };
             widths[dim] = ((widths[dim] as f64 * tolerated / excess(widths)) as isize).max(least).min(widths[dim]);
         }
-    }
-    // With shorter rows, what one step leaves in the first cache is still there for the next.
-    if is_time_tiled && gauge.extents.extent(row) > 3 * TILED_ROW {
-        widths[row] = widths[row].min(TILED_ROW);
     }
     // Where the block could not be narrowed, as in a scan, further planes would only crowd the cache.
     if gauge.working_set(stores, planes, widths) > 2.0 * CACHES.private as f64 && !is_time_tiled && !transposes {

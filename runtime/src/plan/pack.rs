@@ -1,6 +1,6 @@
 //! Makes arrays fit the kernels: by the choice of layout where possible, and by copying where not.
 
-use super::chain::{Chain, Stage, Store, Traffic};
+use super::chain::{Chain, Placement, Stage, Store, Traffic};
 use super::segment::Segment;
 use super::{FIRST_OUTER_SLOT, Settings, Tree};
 use crate::bounds::{Bounds, DIMS};
@@ -24,16 +24,25 @@ fn misfits<'a>(stage: &'a Stage, stores: &'a [Store], layout: usize) -> impl Ite
 /// The layout with the least work, counting the copies that it needs.
 pub fn best_layout(chain: &Chain, layouts: usize) -> usize {
     let work = |layout: usize| -> f64 {
-        let (mut work, mut packed) = (0.0, vec![0.0; chain.stores.len()]);
+        // For each store, the points that are needed packed, and the dimension that they are needed along.
+        let (mut work, mut packed) = (0.0, vec![(0.0, 0); chain.stores.len()]);
         for (stage, times) in chain.stages() {
             work += stage.work(&stage.bounds, layout) * times;
-            misfits(stage, &chain.stores, layout).for_each(|store| packed[store] += stage.bounds.volume() * times);
+            let Some(dim) = stage.vector_dim(&stage.bounds, layout) else { continue };
+            for store in misfits(stage, &chain.stores, layout) {
+                packed[store] = (packed[store].0 + stage.bounds.volume() * times, dim);
+            }
         }
-        // An array that is used often is copied only in and out.
-        let copied = |(store, points): (&Store, f64)| points.min(2.0 * Bounds::of_shape(store.shape).volume());
-        work + TRANSPOSE_COST * chain.stores.iter().zip(packed).map(copied).sum::<f64>()
+        work + chain.stores.iter().zip(packed).map(|(store, (points, dim))| packing(store, points, dim)).sum::<f64>()
     };
     (0..layouts).min_by(|&a, &b| work(a).total_cmp(&work(b))).expect("a region has a layout")
+}
+
+/// An array that is used often is copied only in and out. That takes longer the further out in memory `dim` lies.
+fn packing(store: &Store, points: f64, dim: usize) -> f64 {
+    let Some(Placement { strides, .. }) = store.placement() else { return 0.0 };
+    let within = strides.iter().filter(|stride| (1..strides[dim].abs()).contains(&stride.abs())).count();
+    TRANSPOSE_COST * within.max(1) as f64 * points.min(2.0 * Bounds::of_shape(store.shape).volume())
 }
 
 /// Lets a long chain work on a temporary in place of an array whose rows start at odd addresses, or are not contiguous.

@@ -11,7 +11,11 @@ use crate::machine::CACHES;
 
 /// Deeper time tiles save no traffic to speak of.
 const MOST_STEPS: usize = 64;
-/// Rows are not cut shorter than this for the sake of a deeper time tile, since prefetchers need a run.
+/// From this depth on they save so little that they get only half of the cache.
+const ENOUGH_STEPS: usize = 12;
+/// Elements in a row of a time tile, if the grid's rows are several times as long.
+const TILED_ROW: isize = 512;
+/// Other rows are not cut shorter than this unless they must be, since prefetchers need a run.
 pub const LONG_ROW_BYTES: isize = 8192;
 
 pub struct Segment {
@@ -88,6 +92,12 @@ impl Gauge {
         stores.iter().zip(&self.in_use).map(of_store).sum()
     }
 
+    /// The longest row for a time tile. What one step leaves of it in the first cache is still there for the next.
+    pub fn tiled_row(&self) -> isize {
+        let extent = self.extents.extent(self.order[DIMS - 1]);
+        if extent > 3 * TILED_ROW { TILED_ROW } else { extent }
+    }
+
     /// Narrower blocks would spend more on fetching their seams again than they save.
     pub fn least_width(&self, dim: usize) -> isize {
         2 * self.lags[dim] / 3
@@ -96,7 +106,7 @@ impl Gauge {
     /// The narrowest block in which the time skew does not outweigh the reuse.
     fn narrowest_block(&self) -> [isize; DIMS] {
         from_fn(|dim| {
-            let least = if dim == self.order[DIMS - 1] { LONG_ROW_BYTES / 8 } else { 1 };
+            let least = if dim == self.order[DIMS - 1] { self.tiled_row() } else { 1 };
             least.max(self.least_width(dim)).min(self.extents.extent(dim))
         })
     }
@@ -137,7 +147,8 @@ fn longest_segment(stages: &[Stage], stores: &[Store], order: Order, settings: &
         let too_deep = settings.tuning.depth.map_or_else(
             || {
                 let working_set = gauge.working_set(stores, planes, gauge.narrowest_block());
-                steps > MOST_STEPS || working_set > CACHES.private as f64 || gauge.lanes() < settings.threads
+                let room = if steps > ENOUGH_STEPS { CACHES.private / 2 } else { CACHES.private };
+                steps > MOST_STEPS || working_set > room as f64 || gauge.lanes() < settings.threads
             },
             |depth| steps > depth,
         );
