@@ -24,9 +24,13 @@ pub enum Code {
 }
 
 impl Variant {
-    /// Whether it is compiled for the widest instruction set.
-    pub fn is_wide(self) -> bool {
-        matches!(self.code, Code::Vector | Code::Jammed(_))
+    /// The most planes that it takes at once, if it is compiled for the widest instruction set.
+    pub fn wide_planes(self) -> Option<usize> {
+        match self.code {
+            Code::Scalar | Code::Thin => None,
+            Code::Vector => Some(1),
+            Code::Jammed(planes) => Some(planes),
+        }
     }
 }
 

@@ -1,9 +1,9 @@
 //! Finds the loads that a kernel can take from a neighbour's register. The runtime's module of this name says how.
 
-use super::{Kernel, Subscript};
+use super::{Kernel, Subscript, Variant};
 use crate::ir::DIMS;
 
-/// As many as the runtime has room for.
+/// Over all the planes that are taken at once: as many as there are registers.
 const MOST_LINES: usize = 32;
 /// With more instructions than this for each shifted load, arithmetic hides the loads.
 const COST_PER_SHIFT: usize = 14;
@@ -23,7 +23,7 @@ pub fn of(kernel: &Kernel) -> Lines {
     loads.sort_unstable();
     loads.dedup();
     let gathers = kernel.args.iter().any(|arg| arg.subscripts.contains(&Subscript::Any));
-    if loads.len() > MOST_LINES || gathers || kernel.branches.is_some() {
+    if gathers || kernel.branches.is_some() {
         return Lines::default();
     }
     let is_beside = |(arg, mut offsets): (usize, [i64; DIMS]), dim: usize| {
@@ -35,8 +35,9 @@ pub fn of(kernel: &Kernel) -> Lines {
     };
     let bits = |is_set: &dyn Fn(usize) -> bool| (0..DIMS).map(|dim| u8::from(is_set(dim)) << dim).sum();
     let pays = |dim| COST_PER_SHIFT * loads.iter().filter(|&&load| is_beside(load, dim)).count() >= kernel.cost;
-    let is_vector = |dim| kernel.variants.iter().any(|variant| variant.order[DIMS - 1] == dim && variant.is_wide());
-    match bits(&|dim| is_vector(dim) && pays(dim)) {
+    let fits = |variant: &Variant| variant.wide_planes().is_some_and(|planes| planes * loads.len() <= MOST_LINES);
+    let has_room = |dim| kernel.variants.iter().any(|variant| variant.order[DIMS - 1] == dim && fits(variant));
+    match bits(&|dim| has_room(dim) && pays(dim)) {
         0 => Lines::default(),
         shifts => {
             Lines { beside: loads.iter().map(|&load| bits(&|dim| is_beside(load, dim))).collect(), loads, shifts }
