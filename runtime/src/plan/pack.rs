@@ -9,8 +9,8 @@ use crate::memory::CACHE_LINE;
 /// An array is worth an aligned copy once kernels pass over it this many times.
 const PASSES_TO_REALIGN: f64 = 24.0;
 
-/// Transposing an element takes as long as this many vector instructions.
-const TRANSPOSE_COST: f64 = 4.0;
+/// Transposing an element takes as long as this many vector instructions, and one more for each axis that it crosses.
+const TRANSPOSE_COST: f64 = 3.0;
 
 /// The stores that keep `stage` from running as vector code.
 fn misfits<'a>(stage: &'a Stage, stores: &'a [Store], layout: usize) -> impl Iterator<Item = usize> {
@@ -38,11 +38,11 @@ pub fn best_layout(chain: &Chain, layouts: usize) -> usize {
     (0..layouts).min_by(|&a, &b| work(a).total_cmp(&work(b))).expect("a region has a layout")
 }
 
-/// An array that is used often is copied only in and out. That takes longer the further out in memory `dim` lies.
+/// An array that is used often is copied only in and out.
 fn packing(store: &Store, points: f64, dim: usize) -> f64 {
     let Some(Placement { strides, .. }) = store.placement() else { return 0.0 };
     let within = strides.iter().filter(|stride| (1..strides[dim].abs()).contains(&stride.abs())).count();
-    TRANSPOSE_COST * within.max(1) as f64 * points.min(2.0 * Bounds::of_shape(store.shape).volume())
+    (TRANSPOSE_COST + within as f64) * points.min(2.0 * Bounds::of_shape(store.shape).volume())
 }
 
 /// Lets a long chain work on a temporary in place of an array whose rows start at odd addresses, or are not contiguous.
