@@ -33,6 +33,7 @@ mod machine;
 pub mod maths;
 mod memory;
 mod plan;
+mod profile;
 mod real;
 mod reduce;
 mod run;
