@@ -1,8 +1,9 @@
 //! The array type that knows where its values live.
 
-use std::ops::{Deref, DerefMut};
+use std::fmt;
+use std::ops::{Deref, DerefMut, Index, IndexMut};
 
-use ndarray::{Array, ArrayRef, Dimension, Ix1, Ix2, Ix3, Ix4, ShapeBuilder};
+use ndarray::{Array, ArrayRef, Axis, Dimension, Ix1, Ix2, Ix3, Ix4, NdIndex, ShapeBuilder};
 
 /// An owned array for the state of a model. It dereferences to an [`ArrayRef`], so it is indexed, sliced and passed
 /// like any other. Its values live in host memory.
@@ -12,8 +13,15 @@ use ndarray::{Array, ArrayRef, Dimension, Ix1, Ix2, Ix3, Ix4, ShapeBuilder};
 /// height[[1, 2]] = 5.0;
 /// assert_eq!(height.sum(), 5.0);
 /// ```
-#[derive(Clone, Debug, PartialEq)]
-pub struct Field<T, D: Dimension>(Array<T, D>);
+pub struct Field<T, D: Dimension> {
+    /// They may be out of date, as `residence` knows.
+    pub(crate) values: Array<T, D>,
+    pub(crate) residence: Residence,
+}
+
+/// What a field knows about its values outside the host's memory.
+#[derive(Default)]
+pub(crate) struct Residence {}
 
 /// A [`Field`] with one axis.
 pub type Field1<T> = Field<T, Ix1>;
@@ -38,24 +46,74 @@ impl<T, D: Dimension> Field<T, D> {
     where
         T: Clone,
     {
-        Self(Array::from_elem(shape, value))
+        Array::from_elem(shape, value).into()
     }
 
     /// A field with `value(index)` at each index.
     pub fn from_shape_fn(shape: impl ShapeBuilder<Dim = D>, value: impl FnMut(D::Pattern) -> T) -> Self {
-        Self(Array::from_shape_fn(shape, value))
+        Array::from_shape_fn(shape, value).into()
     }
 
     /// The values as an ordinary array, without a copy.
     pub fn into_array(self) -> Array<T, D> {
-        self.0
+        self.values
+    }
+}
+
+/// These answer as an array's methods do, but move no values.
+impl<T, D: Dimension> Field<T, D> {
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        self.values.shape()
+    }
+
+    /// The shape, in the form that constructors take.
+    pub fn raw_dim(&self) -> D {
+        D::from_dimension(&ndarray::IxDyn(self.shape())).expect("the ranks are equal")
+    }
+
+    /// The shape, as a tuple.
+    pub fn dim(&self) -> D::Pattern {
+        self.raw_dim().into_pattern()
+    }
+
+    /// The number of axes.
+    pub fn ndim(&self) -> usize {
+        self.shape().len()
+    }
+
+    /// The length of one axis.
+    pub fn len_of(&self, axis: Axis) -> usize {
+        self.shape()[axis.index()]
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.shape().iter().product()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
+
+impl<T> Field2<T> {
+    /// The length of the first axis.
+    pub fn nrows(&self) -> usize {
+        self.shape()[0]
+    }
+
+    /// The length of the second axis.
+    pub fn ncols(&self) -> usize {
+        self.shape()[1]
     }
 }
 
 impl<T, D: Dimension> From<Array<T, D>> for Field<T, D> {
     /// Takes over the array's memory and layout.
-    fn from(array: Array<T, D>) -> Self {
-        Self(array)
+    fn from(values: Array<T, D>) -> Self {
+        Self { values, residence: Residence::default() }
     }
 }
 
@@ -63,12 +121,48 @@ impl<T, D: Dimension> Deref for Field<T, D> {
     type Target = ArrayRef<T, D>;
 
     fn deref(&self) -> &ArrayRef<T, D> {
-        &self.0
+        &self.values
     }
 }
 
 impl<T, D: Dimension> DerefMut for Field<T, D> {
     fn deref_mut(&mut self) -> &mut ArrayRef<T, D> {
-        &mut self.0
+        &mut self.values
+    }
+}
+
+impl<T, D: Dimension, I: NdIndex<D>> Index<I> for Field<T, D> {
+    type Output = T;
+
+    #[inline]
+    #[track_caller]
+    fn index(&self, index: I) -> &T {
+        &self.values[index]
+    }
+}
+
+impl<T, D: Dimension, I: NdIndex<D>> IndexMut<I> for Field<T, D> {
+    #[inline]
+    #[track_caller]
+    fn index_mut(&mut self, index: I) -> &mut T {
+        &mut self.values[index]
+    }
+}
+
+impl<T: Clone, D: Dimension> Clone for Field<T, D> {
+    fn clone(&self) -> Self {
+        (**self).to_owned().into()
+    }
+}
+
+impl<T: fmt::Debug, D: Dimension> fmt::Debug for Field<T, D> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.debug_tuple("Field").field(&&**self).finish()
+    }
+}
+
+impl<T: PartialEq, D: Dimension> PartialEq for Field<T, D> {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
     }
 }

@@ -9,6 +9,7 @@ use ndarray::{ArrayBase, ArrayRef, Data, DataMut, Dim, Dimension, IntoDimension,
 
 use crate::Field;
 use crate::bounds::DIMS;
+use crate::field::Residence;
 use crate::scalar::Scalar;
 
 /// Where an array's elements are. Axes beyond its rank have extent one.
@@ -20,6 +21,9 @@ pub struct RawArray {
     pub(crate) strides: [isize; DIMS],
     /// The variable itself, for `mem::swap`.
     pub(crate) handle: *mut [u8],
+    /// Null unless it is a `Field`. The values at `first` are then only as current as this says.
+    #[allow(dead_code, reason = "only the optional back ends read it")]
+    pub(crate) residence: *const Residence,
 }
 
 impl RawArray {
@@ -30,6 +34,7 @@ impl RawArray {
             shape: std::array::from_fn(|axis| shape.get(axis).copied().unwrap_or(1)),
             strides: std::array::from_fn(|axis| strides.get(axis).copied().unwrap_or(0)),
             handle: std::ptr::slice_from_raw_parts_mut(std::ptr::null_mut(), 0),
+            residence: std::ptr::null(),
         }
     }
 
@@ -109,7 +114,8 @@ sources! {
         |a| RawArray::new(a.as_ptr(), a.shape(), a.strides()), RawArray::new(a.as_mut_ptr(), a.shape(), a.strides());
     [T] [T]: T, Ix1, |a| RawArray::new(a.as_ptr(), &[a.len()], &[1]), RawArray::new(a.as_mut_ptr(), &[a.len()], &[1]);
     [S: Data, D: Dimension] ArrayBase<S, D> where [S: DataMut]: S::Elem, D, |a| (**a).raw(), (**a).raw_mut();
-    [T, D: Dimension] Field<T, D>: T, D, |a| (**a).raw(), (**a).raw_mut();
+    [T, D: Dimension] Field<T, D>: T, D,
+        |a| RawArray { residence: &a.residence, ..a.values.raw() }, RawArray { residence: &a.residence, ..a.values.raw_mut() };
     [T] Vec<T>: T, Ix1, |a| a[..].raw(), a[..].raw_mut();
     [A: Source + ?Sized] &mut A where [A: Sink]: A::Element, A::Rank, |a| (**a).raw(), (**a).raw_mut();
     [A: Source + ?Sized] Box<A> where [A: Sink]: A::Element, A::Rank, |a| (**a).raw(), (**a).raw_mut();
