@@ -7,6 +7,7 @@
 mod analysis;
 mod compose;
 mod emit;
+mod foreign;
 mod frontend;
 mod host;
 mod ir;

@@ -17,6 +17,7 @@ use proc_macro::{Span, TokenStream};
 /// |---|---|
 /// | `strict` | That warning is an error. |
 /// | `fast_math` | Floating-point results may differ from those of the plain function. |
+/// | `export` | C, Fortran and Python can call it. With `export(reversed)`, Fortran lists the indices backwards. |
 /// | `opaque(f, ..)` | Calls to `f` stay calls. With the program's own name, calls to the program do. |
 #[proc_macro_attribute]
 pub fn program(options: TokenStream, item: TokenStream) -> TokenStream {

@@ -118,7 +118,7 @@ fn source(function: &syn::ImplItemFn, own_type: Option<&Ident>) -> Result<String
     if source.len() > LONGEST_SOURCE { Err("it is very long") } else { Ok(source) }
 }
 
-struct ElideLifetimes;
+pub struct ElideLifetimes;
 
 impl VisitMut for ElideLifetimes {
     fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {

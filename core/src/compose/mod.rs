@@ -14,6 +14,7 @@ mod probes;
 use std::rc::Rc;
 
 use chain::{Chain, Goal};
+pub use export::ElideLifetimes;
 pub use home::{Access, home_of};
 use library::Function;
 pub use library::{Callee, Definition, Library, Offers, Parameter, TALLEST, Unit};
@@ -26,7 +27,7 @@ use syn::visit_mut::VisitMut;
 
 use crate::frontend::{Context, words};
 use crate::options::Options;
-use crate::{Site, host};
+use crate::{Site, foreign, host};
 
 pub fn expand(options: TokenStream, item: TokenStream, site: Site) -> syn::Result<TokenStream> {
     match syn::parse2(item.clone()) {
@@ -58,6 +59,10 @@ fn expand_function(option_tokens: TokenStream, mut function: syn::ImplItemFn, si
     let is_method = site.seems_associated
         || function.sig.receiver().is_some()
         || words(function.to_token_stream()).contains(&"Self".into());
+    let entry = match &options.export {
+        Some(_) if is_method => return Err(foreign::refuse_method(&function.sig)),
+        export => export.as_ref().map(|export| foreign::entry(&function, export)).transpose()?,
+    };
     let probes = probes::of(&function, &options, (!is_method).then_some(&[]));
     let mut unit = Unit::new(site.id);
     let mut answer = None;
@@ -68,7 +73,7 @@ fn expand_function(option_tokens: TokenStream, mut function: syn::ImplItemFn, si
         answer = Some(chain::answer(&function.vis, &name, &unit, needed));
     }
     compile(&mut function, option_tokens, unit, probes)?;
-    Ok(quote!(#function #answer))
+    Ok(quote!(#function #answer #entry))
 }
 
 fn expand_impl(option_tokens: TokenStream, mut block: syn::ItemImpl, id: u64) -> syn::Result<TokenStream> {
@@ -79,7 +84,11 @@ fn expand_impl(option_tokens: TokenStream, mut block: syn::ItemImpl, id: u64) ->
     for item in &mut block.items {
         if let syn::ImplItem::Fn(method) = item {
             let tokens = with_own_options(&option_tokens, &mut method.attrs);
-            methods.push((Options::parse(tokens.clone())?, tokens, method));
+            let options = Options::parse(tokens.clone())?;
+            if options.export.is_some() {
+                return Err(foreign::refuse_method(&method.sig));
+            }
+            methods.push((options, tokens, method));
         }
     }
 
