@@ -2,8 +2,11 @@
 
 use std::fmt;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
+use std::sync::OnceLock;
 
 use ndarray::{Array, ArrayRef, Axis, Dimension, Ix1, Ix2, Ix3, Ix4, NdIndex, ShapeBuilder};
+
+use crate::mpi::Part;
 
 /// An owned array for the state of a model. It dereferences to an [`ArrayRef`], so it is indexed, sliced and passed
 /// like any other. Its values live in host memory.
@@ -21,7 +24,10 @@ pub struct Field<T, D: Dimension> {
 
 /// What a field knows about its values outside the host's memory.
 #[derive(Default)]
-pub(crate) struct Residence {}
+pub(crate) struct Residence {
+    /// This rank's part, if the field is distributed. Its `values` then mean nothing.
+    pub part: OnceLock<Box<Part>>,
+}
 
 /// A [`Field`] with one axis.
 pub type Field1<T> = Field<T, Ix1>;
@@ -55,7 +61,9 @@ impl<T, D: Dimension> Field<T, D> {
     }
 
     /// The values as an ordinary array, without a copy.
+    #[track_caller]
     pub fn into_array(self) -> Array<T, D> {
+        self.residence.refuse_if_distributed();
         self.values
     }
 }
@@ -64,7 +72,7 @@ impl<T, D: Dimension> Field<T, D> {
 impl<T, D: Dimension> Field<T, D> {
     /// The length of each axis.
     pub fn shape(&self) -> &[usize] {
-        self.values.shape()
+        self.residence.part().map_or(self.values.shape(), |part| &part.layout.shape)
     }
 
     /// The shape, in the form that constructors take.
@@ -120,13 +128,17 @@ impl<T, D: Dimension> From<Array<T, D>> for Field<T, D> {
 impl<T, D: Dimension> Deref for Field<T, D> {
     type Target = ArrayRef<T, D>;
 
+    #[track_caller]
     fn deref(&self) -> &ArrayRef<T, D> {
+        self.residence.refuse_if_distributed();
         &self.values
     }
 }
 
 impl<T, D: Dimension> DerefMut for Field<T, D> {
+    #[track_caller]
     fn deref_mut(&mut self) -> &mut ArrayRef<T, D> {
+        self.residence.refuse_if_distributed();
         &mut self.values
     }
 }
@@ -137,6 +149,7 @@ impl<T, D: Dimension, I: NdIndex<D>> Index<I> for Field<T, D> {
     #[inline]
     #[track_caller]
     fn index(&self, index: I) -> &T {
+        self.residence.refuse_if_distributed();
         &self.values[index]
     }
 }
@@ -145,19 +158,23 @@ impl<T, D: Dimension, I: NdIndex<D>> IndexMut<I> for Field<T, D> {
     #[inline]
     #[track_caller]
     fn index_mut(&mut self, index: I) -> &mut T {
+        self.residence.refuse_if_distributed();
         &mut self.values[index]
     }
 }
 
 impl<T: Clone, D: Dimension> Clone for Field<T, D> {
     fn clone(&self) -> Self {
-        (**self).to_owned().into()
+        self.residence.part().map_or_else(|| (**self).to_owned().into(), |part| Self::of_part(part.clone()))
     }
 }
 
 impl<T: fmt::Debug, D: Dimension> fmt::Debug for Field<T, D> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.debug_tuple("Field").field(&&**self).finish()
+        match self.residence.part() {
+            Some(_) => write!(out, "Field(distributed, shape={:?})", self.shape()),
+            None => out.debug_tuple("Field").field(&&**self).finish(),
+        }
     }
 }
 

@@ -3,6 +3,8 @@
 use std::cell::Cell;
 
 pub use crate::machine::Isa;
+#[cfg(feature = "mpi")]
+pub use crate::mpi::{Traffic, ranks};
 use crate::target::with_value;
 
 /// Overrides for the planner's choices. None of them can change a result.

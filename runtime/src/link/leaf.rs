@@ -115,7 +115,7 @@ sources! {
     [T] [T]: T, Ix1, |a| RawArray::new(a.as_ptr(), &[a.len()], &[1]), RawArray::new(a.as_mut_ptr(), &[a.len()], &[1]);
     [S: Data, D: Dimension] ArrayBase<S, D> where [S: DataMut]: S::Elem, D, |a| (**a).raw(), (**a).raw_mut();
     [T, D: Dimension] Field<T, D>: T, D,
-        |a| RawArray { residence: &a.residence, ..a.values.raw() }, RawArray { residence: &a.residence, ..a.values.raw_mut() };
+        |a| a.residence.describe(a.values.raw()), { a.shed_values(); a.residence.describe(a.values.raw_mut()) };
     [T] Vec<T>: T, Ix1, |a| a[..].raw(), a[..].raw_mut();
     [A: Source + ?Sized] &mut A where [A: Sink]: A::Element, A::Rank, |a| (**a).raw(), (**a).raw_mut();
     [A: Source + ?Sized] Box<A> where [A: Sink]: A::Element, A::Rank, |a| (**a).raw(), (**a).raw_mut();

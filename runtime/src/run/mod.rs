@@ -59,6 +59,8 @@ unsafe fn launch(
     ints: &[isize],
     scalars: &ScalarBytes,
 ) -> Option<()> {
+    let is_distributed = |raw: &RawArray| unsafe { raw.residence.as_ref() }.is_some_and(|own| own.part().is_some());
+    assert!(!arrays.iter().any(is_distributed), "programs do not take distributed fields yet");
     for &Slice { array, axis, first, length } in region.slices {
         let (raw, element) = (&mut arrays[array], region.arrays[array].element);
         // A slice that is out of range comes out empty, and the planner declines if anything touches it.
