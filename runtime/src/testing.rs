@@ -43,6 +43,8 @@ pub struct Counts {
     /// Over all calls: points computed by scalar kernels, and by vector kernels.
     pub scalar_points: usize,
     pub vector_points: usize,
+    /// Of the scalar points, those of a flat mesh whose tables the planner had checked.
+    pub pointwise_points: usize,
     /// Over all calls: the estimated instructions, and those on the longest way through the phases.
     pub work: usize,
     pub critical_work: usize,
@@ -62,6 +64,7 @@ impl Counts {
             segments: self.segments + other.segments,
             scalar_points: self.scalar_points.saturating_add(other.scalar_points),
             vector_points: self.vector_points.saturating_add(other.vector_points),
+            pointwise_points: self.pointwise_points.saturating_add(other.pointwise_points),
             work: self.work.saturating_add(other.work),
             critical_work: self.critical_work.saturating_add(other.critical_work),
             threads: self.threads.max(other.threads),

@@ -99,6 +99,7 @@ pub fn kernel(
         let layout = layout_name(order);
         match code {
             Code::Scalar => quote!(Variant::scalar::<Self, #layout>()),
+            Code::Pointwise => quote!(Variant::pointwise::<Self, #layout>()),
             Code::Thin => quote!(Variant::thin::<Self, #layout>()),
             Code::Vector => quote!(Variant::vector::<Self, #layout>()),
             Code::Jammed(planes) => quote!(Variant::jammed::<Self, #layout, #planes>()),
@@ -146,7 +147,7 @@ impl Printer<'_> {
         }
         let switch = self.switch();
         let stores = self.stores();
-        let checks = Vec::from_iter(self.map.checks.iter().map(|check| self.check(check)));
+        let checks = Vec::from_iter(self.map.checks.iter().map(|check| self.check_unless_trusted(check)));
         let lines = self.take_lines();
         quote! {
             #switch

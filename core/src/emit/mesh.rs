@@ -23,7 +23,7 @@ impl Printer<'_> {
     pub(super) fn column(&mut self, mesh: Mesh) -> TokenStream {
         let (exprs, map) = (&self.region.exprs, self.map);
         let values = exprs.reachable_through(map.roots(), |expr| !exprs.is_invariant(expr));
-        let mut varying = BTreeSet::from_iter(self.kernel.index(map, mesh.levels));
+        let mut varying = BTreeSet::from_iter(self.level(mesh));
         for &value in &values {
             varying.extend(exprs[value].operands().iter().any(|own| varying.contains(own)).then_some(value));
         }
@@ -90,6 +90,10 @@ impl Printer<'_> {
         }
     }
 
+    fn level(&self, mesh: Mesh) -> Option<Expr> {
+        self.kernel.index(self.map, mesh.levels?)
+    }
+
     /// By their arguments, so that equal kernels print alike.
     fn loads_in_order(&self) -> Vec<Expr> {
         let mut loads = Vec::from_iter(self.kernel.loads.iter().map(|(&load, &place)| (place, load)));
@@ -145,18 +149,23 @@ impl Printer<'_> {
         let gathers = gathers.into_iter().map(|((arg, dim), subscripts)| {
             let lookups = subscripts.into_iter().map(|subscript| self.lookup(subscript, mesh));
             let lookups = lookups.collect::<Option<Vec<_>>>().unwrap_or_default();
-            quote!(Gather { arg: #arg, dim: #dim, lookups: &[#(#lookups),*] })
+            let is_trusted = self.kernel.args[arg].is_trusted;
+            quote!(Gather { arg: #arg, dim: #dim, lookups: &[#(#lookups),*], is_trusted: #is_trusted })
         });
         let (dim, args) = (mesh.elements, &self.kernel.args);
         let placed = (0..args.len()).filter(|&arg| mesh.is_placed(self.kernel, &args[arg]));
         let placed = if mesh.has_columns(self.kernel) { quote!(Some(&[#(#placed),*])) } else { quote!(None) };
-        quote!(const MESH: Option<Mesh> = Some(Mesh { dim: #dim, gathers: &[#(#gathers),*], placed: #placed });)
+        let (is_flat, is_pointwise) = (mesh.levels.is_none(), self.kernel.is_pointwise());
+        quote! {
+            const MESH: Option<Mesh> = Some(Mesh { dim: #dim, is_flat: #is_flat, gathers: &[#(#gathers),*], placed: #placed });
+            const POINTWISE: bool = #is_pointwise;
+        }
     }
 
     /// A table with levels is as large as the fields, and not worth a copy in the plan.
     fn lookup(&self, index: Expr, mesh: Mesh) -> Option<TokenStream> {
         let (region, exprs) = (&*self.region, &self.region.exprs);
-        let has_levels = |entry| self.kernel.index(self.map, mesh.levels).is_some_and(|level| exprs.uses(entry, level));
+        let has_levels = |entry| self.level(mesh).is_some_and(|level| exprs.uses(entry, level));
         let entry = sole_entry(exprs, index).filter(|&entry| !has_levels(entry))?;
         let parts = exprs.reachable_through([index], |expr| expr != entry);
         let name = |expr: Expr| format_ident!("v{}", parts.iter().position(|&own| own == expr).expect("it is a part"));
@@ -227,6 +236,17 @@ impl Printer<'_> {
         Some((name.clone(), dim))
     }
 
+    /// A check that the planner makes once, for all calls of a kernel's pointwise code, is left to the scalar code.
+    pub(super) fn check_unless_trusted(&mut self, check: &Check) -> TokenStream {
+        let is_of = |(&load, &(arg, _)): (&Expr, &(usize, _))| {
+            self.kernel.args[arg].is_trusted
+                && check.of == Checked::Subscripts(self.kernel.args[arg].array)
+                && check.operands.starts_with(&self.region.exprs[load].operands())
+        };
+        let (is_trusted, check) = (self.kernel.loads.iter().any(is_of), self.check(check));
+        if is_trusted { quote!(if !VECTOR { #check }) } else { check }
+    }
+
     /// The bytes that one of a load's computed subscripts adds to its address.
     pub(super) fn place(&mut self, load: Expr, axis: usize, subscript: Expr) -> Ident {
         let arg = self.kernel.loads[&load].0;
@@ -237,9 +257,19 @@ impl Printer<'_> {
         let extent = self.region.exprs.usize(self.region.arrays[array].shape[axis].clone());
         let (index, extent, dim) = (self.define(subscript), self.scalar(extent), self.lowered.dims[array][axis]);
         // Where the user's code does not read, or panics, any element will do.
-        let (name, index) = (format_ident!("p{}", self.places.len()), quote!(select(#index < #extent, #index, 0)));
+        let is_trusted = self.kernel.args[arg].is_trusted.then(|| quote!(VECTOR ||));
+        let name = format_ident!("p{}", self.places.len());
+        let index = quote!(select(#is_trusted #index < #extent, #index, 0));
         self.lines.push(match self.lowered.mesh {
-            Some(mesh) if mesh.elements == dim => quote!(let #name = at.element(#arg, #index);),
+            Some(mesh) if mesh.elements == dim && mesh.levels.is_some() => {
+                quote!(let #name = at.element(#arg, #index);)
+            }
+            Some(mesh)
+                if mesh.elements == dim && self.kernel.is_pointwise() && self.region.arrays[array].shape.len() == 1 =>
+            {
+                let ty = type_name(self.region, self.region.arrays[array].ty);
+                quote!(let #name = at.neighbour::<#ty, #dim>(#arg, #index);)
+            }
             _ => quote!(let #name = at.along::<#dim>(#arg, usize::convert(#index));),
         });
         self.places.insert((arg, Some((axis, subscript))), name.clone());

@@ -180,16 +180,20 @@ impl Context {
         self.parsed.alloc(expr)
     }
 
-    fn note_positions(&mut self, pattern: &syn::Pat, value: &syn::Expr) {
+    fn note_value(&mut self, pattern: &syn::Pat, value: &syn::Expr) {
         match (pattern, bare(value)) {
             (syn::Pat::Tuple(names), syn::Expr::Tuple(values)) => {
-                names.elems.iter().zip(&values.elems).for_each(|(name, value)| self.note_positions(name, value))
+                names.elems.iter().zip(&values.elems).for_each(|(name, value)| self.note_value(name, value))
             }
             (
                 syn::Pat::Ident(name),
                 syn::Expr::Array(syn::ExprArray { elems, .. }) | syn::Expr::Tuple(syn::ExprTuple { elems, .. }),
             ) => {
                 self.positions.insert(name.ident.to_string(), elems.len());
+            }
+            (syn::Pat::Ident(name), syn::Expr::Call(call)) => {
+                let rank = words(call.func.to_token_stream()).iter().find_map(|word| arrays::rank_of_type(word));
+                self.ranks.extend(rank.map(|rank| (name.ident.to_string(), rank)));
             }
             _ => {}
         }
@@ -242,7 +246,7 @@ impl Visit<'_> for Context {
 
     fn visit_local(&mut self, local: &syn::Local) {
         if let Some(init) = &local.init {
-            self.note_positions(&local.pat, &init.expr);
+            self.note_value(&local.pat, &init.expr);
         }
         match (&local.pat, local.init.as_ref().map(|init| bare(&init.expr))) {
             (pattern, None) => self.deferred.extend(Mentions::in_pattern(pattern).bound),
@@ -251,10 +255,6 @@ impl Visit<'_> for Context {
             }
             (syn::Pat::Type(typed), _) if words(typed.ty.to_token_stream()).iter().any(|word| word == "Sum") => {
                 self.ranks.extend(Mentions::in_pattern(&typed.pat).bound.into_iter().map(|name| (name, 0)));
-            }
-            (syn::Pat::Ident(pattern), Some(syn::Expr::Call(call))) => {
-                let rank = words(call.func.to_token_stream()).iter().find_map(|word| arrays::rank_of_type(word));
-                self.ranks.extend(rank.map(|rank| (pattern.ident.to_string(), rank)));
             }
             _ => {}
         }

@@ -34,6 +34,8 @@ pub struct Arg {
     pub strided: u8,
     /// It is a store that nothing in the region reads, and that is not repeated.
     pub is_final: bool,
+    /// It is gathered through tables that should hold only valid indices, which the planner can check beforehand.
+    pub is_trusted: bool,
     /// If it is worth prefetching, the offsets of the load that reaches new elements first.
     pub prefetch: Option<[i64; DIMS]>,
 }
@@ -123,6 +125,7 @@ impl Arg {
             follows: 0,
             strided: 0,
             is_final: false,
+            is_trusted: false,
             prefetch: None,
         };
         let mut offsets = [0; DIMS];

@@ -16,6 +16,9 @@ pub struct Variant {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Code {
     Scalar,
+    /// Scalar code that also comes in a form for contiguous fields. On a flat mesh, vectors would only have to be filled
+    /// one lane at a time.
+    Pointwise,
     /// Vector code for one instruction set, which is enough for a kernel with fewer axes than the rest.
     Thin,
     Vector,
@@ -27,7 +30,7 @@ impl Variant {
     /// The most planes that it takes at once, if it is compiled for the widest instruction set.
     pub fn wide_planes(self) -> Option<usize> {
         match self.code {
-            Code::Scalar | Code::Thin => None,
+            Code::Scalar | Code::Pointwise | Code::Thin => None,
             Code::Vector => Some(1),
             Code::Jammed(planes) => Some(planes),
         }

@@ -90,7 +90,7 @@ pub fn lower(region: &Region) -> Lowered {
     let mut kernels = Vec::from_iter(maps.iter().map(kernel));
     let mesh = mesh::find(region, &maps, &kernels, &array_dims);
     let layouts = match mesh {
-        Some(mesh) => mesh.choose(region, &maps, &mut kernels),
+        Some(mesh) => mesh.choose(region, &maps, &mut kernels, &array_dims),
         None => layouts::choose(&mut kernels),
     };
     for kernel in &mut kernels {

@@ -10,8 +10,8 @@
 use super::likely::Likely;
 use crate::analysis::{Overlap, SelfDependences, range};
 use crate::ir::{
-    Affine, ArrayId, Axis, Claim, Dataflow, Expr, Exprs, FirstReads, Map, MapId, Node, Position, Region, Role, Step,
-    Store,
+    Access, Affine, ArrayId, Axis, Claim, Dataflow, Expr, Exprs, FirstReads, Map, MapId, Node, Position, Region, Role,
+    Step, Store,
 };
 
 /// Recomputing may add this many instructions per point. A window costs about as much, in calls and cache traffic.
@@ -58,9 +58,13 @@ fn fused_consumers(
 ) -> Option<Vec<(Position, MapId, Map)>> {
     let store = producer.store.clone();
     let alone = Map { axes: Vec::new(), stores: vec![store.clone()], checks: Vec::new() };
-    let inputs = Vec::from_iter(
-        alone.accesses(&region.exprs).into_iter().filter(|access| !access.writes).map(|access| access.array),
-    );
+    let loads = Vec::from_iter(alone.accesses(&region.exprs).into_iter().filter(|access| !access.writes));
+    // Without levels to share it, a gather costs more than a load of its result. Its check would stay behind, too.
+    let is_gather = |load: &Access| load.subscripts.iter().any(|&index| region.exprs.epoch(index).is_some());
+    if producer.axes.len() == 1 && loads.iter().any(is_gather) {
+        return None;
+    }
+    let inputs = Vec::from_iter(loads.iter().map(|load| load.array));
     let mut readers = Vec::from_iter(flow.reads(store.array).into_iter().map(|(position, _)| position));
     readers.dedup();
     readers.retain(|&reader| !flow.excludes(at, reader));

@@ -118,7 +118,7 @@ unsafe fn planes<K: Body, L: Layout, const VECTOR: bool, const REGISTER: usize, 
                     branching::row::<K, L, REGISTER>(At::new(at.args, at.bases, at.x), bounds.hi[3], scalars)
                 } else if const { K::BRANCHES } {
                     along!(at, bounds, 3, 1, K::chunk::<L, VECTOR, REGISTER, 1>(at, scalars, Mask::starting_at(0)))
-                } else if const { VECTOR } {
+                } else if const { VECTOR && !K::POINTWISE } {
                     row::<K, L, REGISTER, PLANES>(At::new(at.args, at.bases, at.x), bounds.hi[3], scalars)
                 } else {
                     along!(at, bounds, 3, 1, {

@@ -10,6 +10,8 @@ use crate::memory::{CACHE_LINE, prefetch};
 pub struct Mesh {
     /// The dimension that numbers the elements.
     pub dim: usize,
+    /// Whether the fields have no levels. Elements then lie evenly spaced, and have no [`Places`].
+    pub is_flat: bool,
     pub gathers: &'static [Gather],
     /// If the kernel takes columns, the arguments that look up even its own element in their [`Places`]. Its outermost
     /// loop then counts [`Visit`]s, whose address is the last of the call's.
@@ -22,6 +24,8 @@ pub struct Gather {
     pub dim: usize,
     /// All the places that the index comes from, or none if the table alone does not tell it.
     pub lookups: &'static [Lookup],
+    /// Whether the kernel's [`Variant::pointwise`](super::Variant::pointwise) code takes the index unchecked.
+    pub is_trusted: bool,
 }
 
 pub struct Lookup {
@@ -47,6 +51,15 @@ impl<L: Layout, const VECTOR: bool> At<'_, L, VECTOR> {
     #[inline(always)]
     pub unsafe fn along<const DIM: usize>(self, arg: usize, index: isize) -> isize {
         index * unsafe { self.arg(arg) }.own_strides[DIM]
+    }
+
+    /// As `along`, for a field of a flat mesh. Outside the scalar entry, it is contiguous.
+    ///
+    /// # Safety
+    /// The argument exists.
+    #[inline(always)]
+    pub unsafe fn neighbour<T, const DIM: usize>(self, arg: usize, index: usize) -> isize {
+        if VECTOR { (index * size_of::<T>()) as isize } else { unsafe { self.along::<DIM>(arg, index as isize) } }
     }
 
     /// As `along`, for the dimension that numbers the elements of a mesh.

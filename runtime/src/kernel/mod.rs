@@ -60,6 +60,8 @@ pub trait Body {
     /// Whether the body supplies `row` in place of `point`.
     const ROWS: bool = false;
     const MESH: Option<Mesh> = None;
+    /// Whether even its vector entries take one point at a time, and differ only in what they assume.
+    const POINTWISE: bool = false;
     /// A bit for each dimension along which [`fill_lines`](Self::fill_lines) can share loads between neighbours.
     const SHIFTS: u8 = 0;
 
@@ -148,6 +150,8 @@ pub struct Variant {
     pub vector: Option<PerIsa>,
     /// Vector code that takes this many planes at once, so that neighbours share loads and subexpressions.
     pub jammed: Option<(usize, PerIsa)>,
+    /// Scalar code for a flat mesh, if every array of one axis is contiguous and every trusted index is in range.
+    pub pointwise: Option<PerIsa>,
 }
 
 #[derive(Clone, Copy)]
@@ -176,7 +180,11 @@ impl Kernel {
 /// Each constructor names only the code that it needs, so that no other is compiled.
 impl Variant {
     pub const fn scalar<K: Body, L: Layout>() -> Self {
-        Self { order: L::ORDER, scalar: K::scalar::<L>, vector: None, jammed: None }
+        Self { order: L::ORDER, scalar: K::scalar::<L>, vector: None, jammed: None, pointwise: None }
+    }
+
+    pub const fn pointwise<K: Body, L: Layout>() -> Self {
+        Self { pointwise: Some(PerIsa(loops::one_isa::<K, L>())), ..Self::scalar::<K, L>() }
     }
 
     pub const fn thin<K: Body, L: Layout>() -> Self {

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod columns;
+mod flat;
 #[path = "../planner/plans.rs"]
 mod plans;
 mod schedules;

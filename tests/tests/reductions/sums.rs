@@ -136,3 +136,22 @@ fn sums_in_standard_macros_are_exact() {
     assert_eq!(describe(&array![1e100, 1.0, -1e100]), "1 [1.0, 1.0]");
     assert_eq!(catch(|| describe(&array![-1.0])), Err("assertion failed: a.sum() > 0.0".into()));
 }
+
+#[test]
+fn sums_may_be_declared_together() {
+    let twin = twin!(
+        #[program(strict)]
+        fn moments(a: &ArrayRef2<f64>) -> (f64, f64) {
+            let (ny, nx) = a.dim();
+            let (mut first, mut second) = (Sum::new(), Sum::<f64>::default());
+            for j in 0..ny {
+                for i in 0..nx {
+                    first += a[[j, i]];
+                    second += a[[j, i]] * a[[j, i]];
+                }
+            }
+            (first.value(), second.value())
+        }
+    );
+    check(twin, |moments, data, shape| moments(&spread(data, shape)));
+}

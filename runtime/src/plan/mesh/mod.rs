@@ -5,7 +5,10 @@
 //! 3. `schedule` computes an element as soon as those are ready, so that values are used while they are in the cache.
 //! 4. `pages` lets the elements of the temporaries take turns in the same memory.
 //! 5. `route` turns each thread's tasks into calls, and `hints` has them fetch what later calls will miss.
+//!
+//! `flat` has what differs on a mesh without levels.
 
+mod flat;
 mod forms;
 mod hints;
 mod pages;
@@ -21,7 +24,7 @@ pub use tables::Snapshot;
 use super::chain::{Access, Chain, Code, Stage};
 use super::{FIRST_OUTER_SLOT, Plan, Settings, Tree, reductions};
 use crate::bounds::Order;
-use crate::kernel::Axis;
+use crate::kernel::{Axis, Mesh};
 use crate::link::{Mode, RawArray};
 use crate::machine::CACHES;
 use crate::testing::Counts;
@@ -36,14 +39,16 @@ pub struct Division {
     dim: usize,
     /// A page has two to this power elements.
     shift: u32,
+    is_flat: bool,
 }
 
 impl Division {
     /// `None` unless the chain's kernels are for a mesh.
     pub fn of(chain: &Chain, settings: &Settings) -> Option<Self> {
-        let dim = chain.stages().find_map(|(stage, _)| stage.kernel()?.mesh)?.dim;
-        let page = settings.tuning.block.map_or(PAGE, |block| block as usize);
-        Some(Self { dim, shift: page.next_power_of_two().ilog2() })
+        let Mesh { dim, is_flat, .. } = chain.stages().find_map(|(stage, _)| stage.kernel()?.mesh)?;
+        let page =
+            settings.tuning.block.map_or(if is_flat { flat::page(chain, dim) } else { PAGE }, |block| block as usize);
+        Some(Self { dim, shift: page.next_power_of_two().ilog2(), is_flat })
     }
 
     fn divides(self, stage: &Stage) -> bool {
@@ -92,7 +97,10 @@ pub unsafe fn plan(
     let outer = chain.stores.iter().filter(|store| store.placement().is_some_and(|own| own.slot >= FIRST_OUTER_SLOT));
     let bytes: f64 = outer.map(|store| store.bytes()).sum();
     let is_large = settings.tuning.streaming.unwrap_or(bytes > (2 * settings.threads * CACHES.private) as f64);
-    let (stages, forms) = forms::arrange(chain, settings.layout);
+    let (mut stages, forms) = forms::arrange(chain, settings.layout);
+    if division.is_flat {
+        Tree::for_each_mut(&mut stages, &mut |stages| flat::take_turns(stages, &forms));
+    }
     let mut tables = tables::Tables::new(&stages, &forms, arrays);
     let memory = pages::Memory::new(&stages, forms, &tables, division, &mut counts);
     let mut listed_bytes = 0;

@@ -67,7 +67,10 @@ impl Memory {
             if store.placement().is_some() || needs.is_empty() {
                 return (store, None);
             }
-            let shift = needs.into_iter().try_fold(0, |shift, own| Some(own?.max(shift))).filter(|_| !lasts);
+            let shift = needs
+                .into_iter()
+                .try_fold(0, |shift, own| Some(own?.max(shift)))
+                .filter(|_| !lasts && !division.is_flat);
             let (whole, mut bytes) = (Bounds::of_shape(store.shape), 0);
             counts.whole_temporaries += usize::from(shift.is_none() && whole.volume() > 1.0);
             let (bounds, used) = match shift {
@@ -190,7 +193,8 @@ impl Memory {
 
 /// Whether the kernel finds this argument's elements in a [`PlaceList`].
 pub fn looks_up(stage: &Stage, arg: usize, dim: usize) -> bool {
-    gather(stage, arg, dim).is_some() || placed(stage).is_some_and(|placed| placed.contains(&arg))
+    let is_flat = stage.kernel().and_then(|kernel| kernel.mesh).is_some_and(|mesh| mesh.is_flat);
+    !is_flat && gather(stage, arg, dim).is_some() || placed(stage).is_some_and(|placed| placed.contains(&arg))
 }
 
 /// The power of two of the smallest pages that an access can work with, if any.

@@ -7,6 +7,7 @@ use super::super::reductions::own_args;
 use super::super::sweep::{Entries, arg};
 use super::super::windows::Held;
 use super::super::{Phase, SCRATCH_SLOT};
+use super::flat::pointwise_entry;
 use super::hints::Fetcher;
 use super::pages::{Memory, PlaceList, looks_up};
 use super::schedule::Task;
@@ -66,7 +67,7 @@ pub(super) fn phases(work: &Work, tasks: &[Task], counts: &mut Counts) -> Vec<Ph
             let before = counts.work;
             let mut route = Route::new(lane, work, tasks, counts);
             longest = longest.max(counts.work - before);
-            if work.is_large || work.settings.threads > 1 {
+            if !route.visits.is_empty() && (work.is_large || work.settings.threads > 1) {
                 fetcher.add_hints(tasks, &mut route.visits);
             }
             route
@@ -138,6 +139,8 @@ impl Route {
             let part =
                 Stage { bounds: whole.bounds.with(work.memory.division.dim, range.start, range.end), ..whole.clone() };
             let entry = Entries::of(&part, args, &work.memory.stores, *order, work.settings, counts).single;
+            let pointwise = pointwise_entry(work, stage).inspect(|_| counts.pointwise_points += range.len());
+            let entry = pointwise.unwrap_or(entry);
             counts.work += part.work(&part.bounds, work.settings.layout) as usize;
             route.calls.push(Call { entry, stage, lo: range.start, hi: range.end });
         }

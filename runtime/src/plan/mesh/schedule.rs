@@ -9,8 +9,8 @@ use std::ops::Range;
 use super::super::Settings;
 use super::super::chain::{Code, Stage, Store};
 use super::super::reductions::depends;
-use super::Division;
 use super::tables::Reach;
+use super::{Division, flat};
 use crate::link::Mode;
 
 /// Elements of the longest stage in one step. Longer steps make fewer calls, and shorter ones keep less in use.
@@ -108,7 +108,10 @@ pub fn tasks(
             .map(|access| stores[access.store].shape[dim])
             .fold(stage.bounds.hi[dim].max(1), isize::max)
     };
-    let step = settings.tuning.planes.map_or(STEP, |planes| planes as usize);
+    let step = settings
+        .tuning
+        .planes
+        .map_or(if division.is_flat { 2 << division.shift } else { STEP }, |planes| planes as usize);
     let steps = stages.iter().map(kind).max().unwrap_or(0) as f64 / step as f64;
     let (mut tasks, mut accumulators) = (Vec::new(), Uses::default());
     for (number, (stage, reaches)) in stages.iter().zip(reaches).enumerate() {
@@ -127,7 +130,9 @@ pub fn tasks(
         for &(store, writes, reach) in &accesses {
             let History { elements, anywhere, all } = &histories[store];
             // Following a scattered table would only scatter the stage's own elements too.
-            let always = if reach.is_scattered(elements.len()) { all } else { anywhere }.before(writes).for_all();
+            let is_scattered = reach.is_scattered(elements.len())
+                || division.is_flat && flat::is_patchy(reach, elements.len(), division);
+            let always = if is_scattered { all } else { anywhere }.before(writes).for_all();
             for (part, mark) in parts.iter().zip(&mut marks) {
                 mark.join(always);
                 reach.each(part.clone(), |element| mark.join(elements[element].before(writes)));

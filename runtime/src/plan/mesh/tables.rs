@@ -50,6 +50,8 @@ pub enum Reach {
     Listed {
         first: isize,
         lists: Vec<Vec<u32>>,
+        /// Whether any entry is out of range, as a skip value is.
+        has_strays: bool,
     },
     Anywhere,
 }
@@ -74,7 +76,7 @@ impl Reach {
                 let [a, b] = [elements.start, elements.end - 1].map(|element| scale * element + offset);
                 (a.min(b) + reach[0]..a.max(b) + reach[1] + 1).for_each(|element| visit(element as usize));
             }
-            Self::Listed { first, ref lists } => {
+            Self::Listed { first, ref lists, .. } => {
                 for element in elements {
                     lists.iter().for_each(|list| visit(list[(element - first) as usize] as usize));
                 }
@@ -129,8 +131,8 @@ impl Tables {
         let (dim, first) = (division.dim, stage.bounds.lo[division.dim]);
         let reach = |(arg, access): (usize, &Access)| match (gather(stage, arg, dim), access.subscripts[dim]) {
             (Some(gather), _) if self.tell(stage, gather) => {
-                let lists = unsafe { self.indices(stage, gather, dim, stores[access.store].shape[dim]) };
-                Reach::Listed { first, lists }
+                let (lists, has_strays) = unsafe { self.indices(stage, gather, dim, stores[access.store].shape[dim]) };
+                Reach::Listed { first, lists, has_strays }
             }
             (_, own) if own.scale == 0 && own.reach[0] == own.reach[1] || own.scale != 0 && own.dim == dim => {
                 Reach::Near(own)
@@ -141,9 +143,10 @@ impl Tables {
     }
 
     /// Lists with an index for each of the stage's elements along `along`, which between them hold all that it gathers.
-    /// As in the kernel, 0 stands in for one that is not below `extent`.
-    unsafe fn indices(&mut self, stage: &Stage, own: &Gather, along: usize, extent: isize) -> Vec<Vec<u32>> {
+    /// As in the kernel, 0 stands in for one that is not below `extent`, and the flag says whether any is not.
+    unsafe fn indices(&mut self, stage: &Stage, own: &Gather, along: usize, extent: isize) -> (Vec<Vec<u32>>, bool) {
         let (lo, count, mut lists) = (stage.bounds.lo[along], stage.bounds.extent(along), Vec::new());
+        let mut has_strays = false;
         for &Lookup { table: arg, index } in own.lookups {
             let access = &stage.accesses[arg];
             let table = self.0[access.store].as_mut().expect("the tables tell");
@@ -155,7 +158,7 @@ impl Tables {
             for (dim, subscript) in access.subscripts.iter().enumerate() {
                 let step = if subscript.dim == along { subscript.scale } else { 0 };
                 let places: Vec<Vec<u32>> = match gather(stage, arg, dim) {
-                    Some(chained) => unsafe { self.indices(stage, chained, along, shape[dim]) },
+                    Some(chained) => unsafe { self.indices(stage, chained, along, shape[dim]).0 },
                     None => (start.lo[dim]..start.hi[dim])
                         .map(|at| (0..count).map(|n| (at + n * step) as u32).collect())
                         .collect(),
@@ -167,13 +170,14 @@ impl Tables {
                     offsets.iter().flat_map(|offsets| places.iter().map(|places| moved(offsets, places))).collect();
             }
             // SAFETY: the planner has checked the footprint, and chained indices are in range.
-            let read =
-                |offset: isize| Some(unsafe { index(first.offset(offset)) }).filter(|&index| index < extent as usize);
-            lists.extend(
-                offsets.into_iter().map(|list| list.into_iter().map(|at| read(at).unwrap_or(0) as u32).collect()),
-            );
+            let mut read = |offset: isize| {
+                let index = Some(unsafe { index(first.offset(offset)) }).filter(|&index| index < extent as usize);
+                has_strays |= index.is_none();
+                index.unwrap_or(0) as u32
+            };
+            lists.extend(offsets.into_iter().map(|list| list.into_iter().map(&mut read).collect()));
         }
-        lists
+        (lists, has_strays)
     }
 
     /// Copies of the tables that have been read.
