@@ -3,8 +3,9 @@
 //! The macro sees no types, so it names each through a trait of the runtime, which knows how that type crosses over.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
+use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 
@@ -22,7 +23,7 @@ pub fn entry(function: &syn::ImplItemFn, export: &Export) -> syn::Result<TokenSt
         syn::FnArg::Receiver(_) => None,
     });
     let (labels, types): (Vec<_>, Vec<_>) = inputs.unzip();
-    let types = Vec::from_iter(types.iter().map(|ty| quote!(<#ty as ::foehn::__private::export::Parameter>)));
+    let types = Vec::from_iter(types.iter().map(|ty| quote_spanned!(ty.span()=> <#ty as __foehn::Parameter>)));
     let output = match signature.output {
         syn::ReturnType::Default => syn::parse_quote!(()),
         syn::ReturnType::Type(_, ty) => *ty,
@@ -44,12 +45,16 @@ pub fn entry(function: &syn::ImplItemFn, export: &Export) -> syn::Result<TokenSt
                 doc: &[#(#doc),*],
                 reversed: #reversed,
                 parameters: &[#((#labels, #types::KIND)),*],
-                results: __foehn::results(<#output as __foehn::Outcome>::KINDS, #count),
+                results: <#output as __foehn::Outcome>::KINDS,
                 invoke: |__foehn_arguments| {
                     #(let mut #values = unsafe { #types::hold(&__foehn_arguments[#positions]) };)*
                     <#output as __foehn::Outcome>::returned(#callee(#(#types::lend(&mut #values)),*))
                 },
             };
+            ::core::assert!(
+                __FOEHN_EXPORT.results.len() == #count,
+                "spell out the tuple or `Result` that an exported program returns, without an alias",
+            );
             __foehn::submit!(__foehn::Listed(&__FOEHN_EXPORT));
 
             #[unsafe(export_name = ::core::concat!(::core::env!("CARGO_CRATE_NAME"), "_", #name))]
@@ -90,7 +95,7 @@ fn label(pattern: &syn::Pat) -> String {
     }
 }
 
-/// C takes each result through a pointer of its own. The runtime checks this count against the real type.
+/// C takes each result through a pointer of its own. The expansion checks this count against the real type.
 fn count_results(ty: &syn::Type) -> usize {
     match ty {
         syn::Type::Tuple(tuple) => tuple.elems.len(),

@@ -26,6 +26,7 @@
 //! ```
 
 mod bounds;
+mod export;
 mod field;
 mod kernel;
 mod link;
@@ -43,6 +44,9 @@ mod target;
 #[doc(hidden)]
 pub mod testing;
 
+#[cfg(feature = "python")]
+pub use export::add_to_python;
+pub use export::write_interfaces;
 pub use field::{Field, Field1, Field2, Field3, Field4};
 pub use foehn_macros::program;
 pub use memory::ArrayAllocator;
@@ -61,6 +65,10 @@ pub mod __private {
     pub use crate::reduce::{Fold, NotNdarray, NotSum, Reducible};
     pub use crate::run::{Launcher, run};
     pub use crate::scalar::*;
+
+    pub mod export {
+        pub use crate::export::{Address, Export, Listed, Message, Outcome, Parameter, submit};
+    }
 
     pub mod own {
         pub use crate::maths::as_written::*;
