@@ -9,7 +9,7 @@ use ndarray::{Array, ArrayRef, Axis, Dimension, Ix1, Ix2, Ix3, Ix4, NdIndex, Sha
 use crate::mpi::Part;
 
 /// An owned array for the state of a model. It dereferences to an [`ArrayRef`], so it is indexed, sliced and passed
-/// like any other. Its values live in host memory.
+/// like any other. On a GPU it stays there between calls, and comes back when the host looks at it.
 ///
 /// ```
 /// let mut height = foehn::Field2::<f64>::zeros((3, 4));
@@ -23,10 +23,40 @@ pub struct Field<T, D: Dimension> {
 }
 
 /// What a field knows about its values outside the host's memory.
-#[derive(Default)]
 pub(crate) struct Residence {
+    #[cfg(feature = "cuda")]
+    pub mirror: crate::cuda::Mirror,
     /// This rank's part, if the field is distributed. Its `values` then mean nothing.
     pub part: OnceLock<Box<Part>>,
+}
+
+/// What the host does before it touches the values.
+#[cfg_attr(not(feature = "cuda"), expect(unused_variables, reason = "only a GPU has anything to fetch"))]
+impl Residence {
+    pub fn of<T, D: Dimension>(values: &mut Array<T, D>) -> Self {
+        Self {
+            #[cfg(feature = "cuda")]
+            mirror: crate::cuda::Mirror::new(crate::memory::span(
+                values.as_mut_ptr().cast(),
+                values.shape(),
+                values.strides(),
+                size_of::<T>(),
+            )),
+            part: OnceLock::new(),
+        }
+    }
+
+    #[inline]
+    pub fn fetch(&self, changes: bool) {
+        #[cfg(feature = "cuda")]
+        self.mirror.fetch(changes);
+    }
+
+    #[inline]
+    fn fetch_element<T>(&self, element: *const T, changes: bool) {
+        #[cfg(feature = "cuda")]
+        self.mirror.fetch_element(element, changes);
+    }
 }
 
 /// A [`Field`] with one axis.
@@ -64,6 +94,7 @@ impl<T, D: Dimension> Field<T, D> {
     #[track_caller]
     pub fn into_array(self) -> Array<T, D> {
         self.residence.refuse_if_distributed();
+        self.residence.fetch(false);
         self.values
     }
 }
@@ -120,8 +151,8 @@ impl<T> Field2<T> {
 
 impl<T, D: Dimension> From<Array<T, D>> for Field<T, D> {
     /// Takes over the array's memory and layout.
-    fn from(values: Array<T, D>) -> Self {
-        Self { values, residence: Residence::default() }
+    fn from(mut values: Array<T, D>) -> Self {
+        Self { residence: Residence::of(&mut values), values }
     }
 }
 
@@ -131,6 +162,7 @@ impl<T, D: Dimension> Deref for Field<T, D> {
     #[track_caller]
     fn deref(&self) -> &ArrayRef<T, D> {
         self.residence.refuse_if_distributed();
+        self.residence.fetch(false);
         &self.values
     }
 }
@@ -139,6 +171,7 @@ impl<T, D: Dimension> DerefMut for Field<T, D> {
     #[track_caller]
     fn deref_mut(&mut self) -> &mut ArrayRef<T, D> {
         self.residence.refuse_if_distributed();
+        self.residence.fetch(true);
         &mut self.values
     }
 }
@@ -150,7 +183,10 @@ impl<T, D: Dimension, I: NdIndex<D>> Index<I> for Field<T, D> {
     #[track_caller]
     fn index(&self, index: I) -> &T {
         self.residence.refuse_if_distributed();
-        &self.values[index]
+        let Some(element) = self.values.get_ptr(index) else { out_of_bounds(self.shape()) };
+        self.residence.fetch_element(element, false);
+        // SAFETY: it is one of the values. A reference made any sooner would forbid fetching it.
+        unsafe { &*element }
     }
 }
 
@@ -159,8 +195,17 @@ impl<T, D: Dimension, I: NdIndex<D>> IndexMut<I> for Field<T, D> {
     #[track_caller]
     fn index_mut(&mut self, index: I) -> &mut T {
         self.residence.refuse_if_distributed();
-        &mut self.values[index]
+        let Some(element) = self.values.get_mut_ptr(index) else { out_of_bounds(self.shape()) };
+        self.residence.fetch_element(element, true);
+        // SAFETY: as for `index`, and the field is borrowed mutably.
+        unsafe { &mut *element }
     }
+}
+
+#[cold]
+#[track_caller]
+fn out_of_bounds(shape: &[usize]) -> ! {
+    panic!("index out of bounds for a field of shape {shape:?}")
 }
 
 impl<T: Clone, D: Dimension> Clone for Field<T, D> {

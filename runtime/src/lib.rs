@@ -26,8 +26,11 @@
 //! ```
 
 mod bounds;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod export;
 mod field;
+mod gpu;
 mod kernel;
 mod link;
 mod machine;
@@ -49,6 +52,7 @@ pub use export::add_to_python;
 pub use export::write_interfaces;
 pub use field::{Field, Field1, Field2, Field3, Field4};
 pub use foehn_macros::program;
+pub use gpu::{GpuError, try_on};
 pub use memory::ArrayAllocator;
 pub use mpi::{Cluster, ClusterError, Decomposition, Mismatch, compare};
 pub use real::Real;
@@ -58,6 +62,8 @@ pub use target::{Target, on};
 /// What generated code names. It changes with the macro, without notice.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(feature = "cuda")]
+    pub use crate::cuda::goes_to_gpu;
     pub use crate::kernel::*;
     pub use crate::link::*;
     pub use crate::maths::as_written::VECTOR;

@@ -1,6 +1,7 @@
 //! Memory that starts on a cache line and, when large, lies on huge pages.
 
 use std::alloc::{GlobalAlloc, Layout, System, handle_alloc_error};
+use std::ops::Range;
 use std::ptr::NonNull;
 
 pub(crate) const CACHE_LINE: usize = 64;
@@ -70,6 +71,16 @@ pub(crate) unsafe fn stream<const REGISTER: usize>(to: *mut u8, from: *const u8,
     unsafe {
         to.copy_from_nonoverlapping(from, bytes);
     }
+}
+
+/// From the first byte of an array's lowest element to the last of its highest. The strides are in elements.
+pub(crate) fn span(first: *mut u8, shape: &[usize], strides: &[isize], element: usize) -> Range<*mut u8> {
+    if shape.contains(&0) {
+        return first..first;
+    }
+    let ends = shape.iter().zip(strides).map(|(&extent, stride)| (extent - 1) as isize * stride * element as isize);
+    let (low, high) = ends.fold((0, element as isize), |(low, high), end| (low + end.min(0), high + end.max(0)));
+    first.wrapping_offset(low)..first.wrapping_offset(high)
 }
 
 /// A hint, so any address will do.

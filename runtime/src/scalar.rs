@@ -13,6 +13,9 @@ mod sealed {
 pub trait Scalar:
     sealed::Sealed + crate::reduce::Reducible + Copy + std::fmt::Debug + Default + PartialOrd + Send + Sync + 'static
 {
+    /// As Rust spells it.
+    const NAME: &'static str;
+
     /// `a as To`.
     fn convert<To: Number>(a: Self) -> To;
 }
@@ -113,6 +116,8 @@ macro_rules! scalars {
     ($from:ident: $($t:ty)*) => {$(
         impl sealed::Sealed for $t {}
         impl Scalar for $t {
+            const NAME: &'static str = stringify!($t);
+
             #[inline(always)]
             fn convert<To: Number>(a: Self) -> To {
                 To::$from(a as _)

@@ -5,12 +5,16 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 use std::thread::LocalKey;
 
-/// A way to run programs. The default is the environment variable `FOEHN_TARGET`, or else `Cpu`.
+/// A way to run programs. The default is the environment variable `FOEHN_TARGET`. Without that, loops run on the GPU if
+/// one of their fields is there, and else on the CPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Target {
     /// Vectorised kernels on the current rayon pool.
     Cpu,
+    /// An NVIDIA GPU, under the cargo feature `cuda`. A [`Field`](crate::Field) stays there, and any other array is
+    /// copied there and back.
+    Cuda,
     /// The code as written, on the calling thread.
     Plain,
 }
@@ -19,7 +23,7 @@ impl FromStr for Target {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        choose("target", name, &[("cpu", Self::Cpu), ("plain", Self::Plain)])
+        choose("target", name, &[("cpu", Self::Cpu), ("cuda", Self::Cuda), ("plain", Self::Plain)])
     }
 }
 
@@ -28,9 +32,13 @@ thread_local! {
 }
 
 impl Target {
-    pub(crate) fn current() -> Self {
+    pub(crate) fn chosen() -> Option<Self> {
         static DEFAULT: LazyLock<Result<Option<Target>, String>> = LazyLock::new(|| variable("FOEHN_TARGET"));
-        CHOSEN.get().unwrap_or_else(|| DEFAULT.as_ref().unwrap_or_else(|error| panic!("{error}")).unwrap_or(Self::Cpu))
+        CHOSEN.get().or_else(|| *DEFAULT.as_ref().unwrap_or_else(|error| panic!("{error}")))
+    }
+
+    pub(crate) fn current() -> Self {
+        Self::chosen().unwrap_or(Self::Cpu)
     }
 }
 

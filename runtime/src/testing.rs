@@ -15,9 +15,9 @@ pub struct Tuning {
     pub threads: Option<usize>,
     /// Time steps per segment.
     pub depth: Option<usize>,
-    /// The width of a block along every dimension but the swept one.
+    /// The width of a block along every dimension but the swept one. On the GPU, more than one makes tiles.
     pub block: Option<isize>,
-    /// Planes per step of a sweep.
+    /// Planes per step of a sweep, or on the GPU for each thread.
     pub planes: Option<isize>,
     /// Which of the kernels' layouts to use, modulo their number. A mesh has only one, so there an odd number hands
     /// the lanes out in reverse, which shows if they depend on each other.
@@ -52,6 +52,15 @@ pub struct Counts {
     pub threads: usize,
     /// The most of any call.
     pub scratch_bytes: usize,
+    /// Launches on the GPU, and the graphs that some of them were part of.
+    pub launches: usize,
+    pub graphs: usize,
+    /// Copies to or from the GPU.
+    pub transfers: usize,
+    pub transferred_bytes: usize,
+    /// Modules that NVRTC had to compile, and those that were found on disk.
+    pub compiled_modules: usize,
+    pub cached_modules: usize,
 }
 
 impl Counts {
@@ -69,6 +78,12 @@ impl Counts {
             critical_work: self.critical_work.saturating_add(other.critical_work),
             threads: self.threads.max(other.threads),
             scratch_bytes: self.scratch_bytes.max(other.scratch_bytes),
+            launches: self.launches + other.launches,
+            graphs: self.graphs + other.graphs,
+            transfers: self.transfers + other.transfers,
+            transferred_bytes: self.transferred_bytes + other.transferred_bytes,
+            compiled_modules: self.compiled_modules + other.compiled_modules,
+            cached_modules: self.cached_modules + other.cached_modules,
         }
     }
 

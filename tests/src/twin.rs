@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use foehn::testing::{Counts, Tuning, counted, tuned};
+use foehn::{Target, on};
 
 use crate::{Bits, Data, Layout, assert_same_bits};
 
@@ -29,10 +30,15 @@ impl<F: Copy> Twin<F> {
     /// Asserts that `call` gives the same bits with either version, on the same data. Says what the program did.
     #[track_caller]
     pub fn compare<B: Bits>(&self, data: &Data, call: impl Fn(F, &mut Data) -> B) -> Counts {
-        let plain = call(self.plain, &mut data.clone());
+        let plain = call(self.plain, &mut data.clone()).bits();
         let mut compiled = Vec::new();
         let counts = counted(|| compiled = call(self.compiled, &mut data.clone()).bits());
-        assert_same_bits(plain, compiled, &format!("{data:?}, {counts:?}"));
+        assert_same_bits(plain.clone(), compiled, &format!("{data:?}, {counts:?}"));
+        if cfg!(feature = "cuda") {
+            let mut on_gpu = Vec::new();
+            let own = counted(|| on_gpu = on(Target::Cuda, || call(self.compiled, &mut data.clone()).bits()));
+            assert_same_bits(plain, on_gpu, &format!("on the GPU, {data:?}, {own:?}"));
+        }
         counts
     }
 

@@ -71,7 +71,7 @@ pub fn call(
     strict: bool,
     finish: impl Fn(&mut syn::Stmt),
 ) -> TokenStream {
-    let Lifted { mut region, links, .. } = lifted;
+    let Lifted { mut region, for_gpu, links, .. } = lifted;
     for statement in statements.iter_mut() {
         TieConstructors(&links).visit_stmt_mut(statement);
         finish(statement);
@@ -79,12 +79,18 @@ pub fn call(
             *semicolon = Some(Default::default());
         }
     }
-    let written = Vec::from_iter(
-        Step::maps(&region.body).into_iter().flat_map(|map| &region.maps[map].stores).map(|store| store.array),
-    );
+    let maps = [&region]
+        .into_iter()
+        .chain(&for_gpu)
+        .flat_map(|own| Step::maps(&own.body).into_iter().map(|map| &own.maps[map]));
+    let written = Vec::from_iter(maps.flat_map(|map| &map.stores).map(|store| store.array));
     let fingerprint = format!("Region {:016x}.", region.fingerprint());
     let lowered = lower(&region);
-    let module = module(&mut region, &lowered, &links);
+    let for_gpu = for_gpu.map(|mut region| {
+        let lowered = lower(&region);
+        module(&mut region, &lowered, &links, None)
+    });
+    let module = module(&mut region, &lowered, &links, for_gpu);
 
     let (mut witnesses, mut ties) = (Vec::new(), Vec::new());
     let leaves = Vec::from_iter(leaves(&links).map(|leaf| match leaf {

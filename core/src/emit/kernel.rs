@@ -18,10 +18,14 @@ pub struct Scalars {
 }
 
 impl Scalars {
-    pub fn field(&mut self, expr: Expr) -> Ident {
+    pub fn number(&mut self, expr: Expr) -> usize {
         let number = *self.numbers.entry(expr).or_insert(self.fields.len());
         self.fields.extend((number == self.fields.len()).then_some(expr));
-        format_ident!("s{number}")
+        number
+    }
+
+    pub fn field(&mut self, expr: Expr) -> Ident {
+        format_ident!("s{}", self.number(expr))
     }
 }
 
@@ -38,10 +42,11 @@ pub fn kernel(
     scalars: &mut Scalars,
     generics: &Generics,
 ) -> [TokenStream; 2] {
-    let (names, places, lines) = Default::default();
-    let mut printer =
-        Printer { region, lowered, map, kernel, scalars, names, places, lines, lanes: None, uses_indices: false };
+    let mut printer = Printer::new(region, lowered, map, kernel, scalars);
     let gathers = lowered.mesh.map(|mesh| printer.gathers(mesh));
+    let is_pointwise = kernel.is_pointwise();
+    let gathers =
+        gathers.map(|mesh| quote!(const MESH: Option<Mesh> = Some(#mesh); const POINTWISE: bool = #is_pointwise;));
     let function = printer.function();
     let uses_indices = printer.uses_indices || gathers.is_some();
     let types = map.stores.iter().zip(&kernel.args).rfold(quote!(()), |types, (store, arg)| {
@@ -123,7 +128,18 @@ pub(super) struct Printer<'a> {
     uses_indices: bool,
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
+    pub fn new(
+        region: &'a mut Region,
+        lowered: &'a Lowered,
+        map: &'a Map,
+        kernel: &'a Kernel,
+        scalars: &'a mut Scalars,
+    ) -> Self {
+        let (names, places, lines) = Default::default();
+        Self { region, lowered, map, kernel, scalars, names, places, lines, lanes: None, uses_indices: false }
+    }
+
     /// `Body::point`, or `Body::chunk`, or `Body::row`.
     fn function(&mut self) -> TokenStream {
         if let Some(mesh) = self.lowered.mesh.filter(|mesh| mesh.has_columns(self.kernel)) {
@@ -223,7 +239,7 @@ impl Printer<'_> {
 
     fn operands(&self, expr: Expr) -> Vec<Expr> {
         match &self.region.exprs[expr] {
-            _ if self.kept_as(expr).is_some() => Vec::new(),
+            _ if self.names.contains_key(&expr) || self.kept_as(expr).is_some() => Vec::new(),
             Node::Apply(_, operands) if !self.region.exprs.is_invariant(expr) => operands.clone(),
             Node::Load { .. } => self.computed_subscripts(expr).into_iter().map(|(_, subscript)| subscript).collect(),
             _ => Vec::new(),

@@ -155,11 +155,8 @@ impl Printer<'_> {
         let (dim, args) = (mesh.elements, &self.kernel.args);
         let placed = (0..args.len()).filter(|&arg| mesh.is_placed(self.kernel, &args[arg]));
         let placed = if mesh.has_columns(self.kernel) { quote!(Some(&[#(#placed),*])) } else { quote!(None) };
-        let (is_flat, is_pointwise) = (mesh.levels.is_none(), self.kernel.is_pointwise());
-        quote! {
-            const MESH: Option<Mesh> = Some(Mesh { dim: #dim, is_flat: #is_flat, gathers: &[#(#gathers),*], placed: #placed });
-            const POINTWISE: bool = #is_pointwise;
-        }
+        let is_flat = mesh.levels.is_none();
+        quote!(Mesh { dim: #dim, is_flat: #is_flat, gathers: &[#(#gathers),*], placed: #placed })
     }
 
     /// A table with levels is as large as the fields, and not worth a copy in the plan.
@@ -182,8 +179,10 @@ impl Printer<'_> {
         Some(quote!(Lookup { table: #table, index: |entry| { #(#lines)* #index } }))
     }
 
-    /// For each of a check's indices that comes from one entry of the caller's table, the runtime's `TableEntry`.
-    pub(super) fn entries(&mut self, check: &Check) -> Vec<TokenStream> {
+    /// For each of a check's indices that comes from one entry of the caller's table: its axis, the load of the entry,
+    /// and the subscripts of its row.
+    pub(super) fn table_entries(&self, check: &Check) -> Vec<(usize, Expr, Vec<Expr>)> {
+        let Checked::Subscripts(_) = check.of else { return Vec::new() };
         let entry = |(axis, &index): (usize, &Expr)| {
             let exprs = &self.region.exprs;
             let parts = exprs.reachable_through([index], |expr| matches!(exprs[expr], Node::Apply(..)));
@@ -193,13 +192,20 @@ impl Printer<'_> {
             };
             let row = Vec::from_iter(exprs[load].operands().into_iter().filter(|&own| exprs.constant(own).is_none()));
             let table = self.kernel.args[self.kernel.loads[&load].0].array;
-            (!row.is_empty() && !self.region.arrays[table].role.is_temporary()).then(|| {
-                let (row, value) = (Vec::from_iter(row.into_iter().map(|own| self.define(own))), self.define(load));
-                let table = &self.region.arrays[table].name;
-                quote!(TableEntry { axis: #axis, table: #table, row: [#(#row),*], value: #value })
-            })
+            (!row.is_empty() && !self.region.arrays[table].role.is_temporary()).then_some((axis, load, row))
         };
         check.operands[..check.operands.len() / 2].iter().enumerate().filter_map(entry).collect()
+    }
+
+    /// The runtime's `TableEntry` for each of those.
+    pub(super) fn entries(&mut self, check: &Check) -> Vec<TokenStream> {
+        let entries = self.table_entries(check);
+        let entry = |(axis, load, row): (usize, Expr, Vec<Expr>)| {
+            let (row, value) = (Vec::from_iter(row.into_iter().map(|own| self.define(own))), self.define(load));
+            let table = &self.region.arrays[self.kernel.args[self.kernel.loads[&load].0].array].name;
+            quote!(TableEntry { axis: #axis, table: #table, row: [#(#row),*], value: #value })
+        };
+        entries.into_iter().map(entry).collect()
     }
 
     /// An earlier argument that differs from this one only in a fixed subscript, as two slots of one row do, and the

@@ -2,6 +2,7 @@
 
 mod call;
 mod chunk;
+mod cuda;
 mod kernel;
 mod mesh;
 mod module;

@@ -8,18 +8,22 @@ use super::kernel::layout_name;
 use super::table::Table;
 use super::{Generics, int, scalars, type_name};
 use crate::frontend::{Constructor, Links, Source};
-use crate::ir::{Affine, ArrayId, Claim, Expr, Id, Node, Region, Role};
+use crate::ir::{Affine, ArrayId, Claim, Expr, Id, Node, Region, Role, Step};
 use crate::lower::Lowered;
 
-pub fn module(region: &mut Region, lowered: &Lowered, links: &Links) -> TokenStream {
+/// `for_gpu` is the module of the region's copy for the GPU.
+pub fn module(region: &mut Region, lowered: &Lowered, links: &Links, for_gpu: Option<TokenStream>) -> TokenStream {
     let generics = Generics::of(region);
     let mut table = Table::new(region, lowered, &generics);
     let description = table.region(links);
     let Table { region, arrays, ints, scalars, kernels, .. } = table;
     let Generics { bounded, names } = &generics;
 
-    let mut orders =
-        Vec::from_iter(lowered.kernels.values().flat_map(|kernel| &kernel.variants).map(|variant| variant.order));
+    let on_cpu = Step::all(&region.body).into_iter().filter_map(|step| match step {
+        Step::Map(map) if !region.is_for_gpu => Some(&lowered.kernels[map]),
+        _ => None,
+    });
+    let mut orders = Vec::from_iter(on_cpu.flat_map(|kernel| &kernel.variants).map(|variant| variant.order));
     orders.sort_unstable();
     orders.dedup();
     let rolls = lowered.mesh.map(|_| {
@@ -32,8 +36,13 @@ pub fn module(region: &mut Region, lowered: &Lowered, links: &Links) -> TokenStr
         quote!(#[derive(Clone, Copy)] struct #name; impl Layout for #name { const ORDER: [usize; 4] = [#(#order),*]; #rolls })
     });
     let fields = Vec::from_iter((0..scalars.fields.len()).map(|number| format_ident!("s{number}")));
-    let field_types = Vec::from_iter(scalars.fields.iter().map(|&expr| type_name(region, region.exprs.ty(expr))));
-    let field_values = scalars.fields.iter().map(|&expr| name(expr));
+    let field = |&expr: &Expr| match (type_name(region, region.exprs.ty(expr)), name(expr)) {
+        (_, value) if region.is_for_gpu => (quote!(u64), quote!(word(#value))),
+        (ty, value) => (quote!(#ty), quote!(#value)),
+    };
+    let (field_types, field_values): (Vec<_>, Vec<_>) = scalars.fields.iter().map(field).unzip();
+    let in_order = region.is_for_gpu.then(|| quote!(#[repr(C)]));
+    let (for_gpu, to_gpu): (TokenStream, TokenStream) = for_gpu.map(|module| to_gpu(module, links)).into_iter().unzip();
 
     let Signature { patterns, types, owned, owned_bounds } = Signature::new(region, links);
     let mut prologue = Prologue { region, roots: scalars.fields.clone() };
@@ -54,13 +63,15 @@ pub fn module(region: &mut Region, lowered: &Lowered, links: &Links) -> TokenStr
         use ::foehn::__private::*;
 
         #(#layouts)*
-        struct Scalars<#names> { #(#fields: #field_types,)* types: PhantomData<(#names)> }
+        #for_gpu
+        #in_order struct Scalars<#names> { #(#fields: #field_types,)* types: PhantomData<(#names)> }
         #(#kernels)*
         impl<#bounded> Scalars<#names> { const REGION: &'static Region = &#description; }
 
         pub struct Leaves<T>(pub T);
         impl<#bounded #(#owned: #owned_bounds),*> Leaves<(#(#types,)*)> {
             pub fn __foehn_run(self) -> Option<(#(#output_types,)*)> {
+                #to_gpu
                 let (#(#patterns,)*) = self.0;
                 run(|launcher| {
                     #(#row_major.0.is_row_major().then_some(())?;)*
@@ -74,6 +85,14 @@ pub fn module(region: &mut Region, lowered: &Lowered, links: &Links) -> TokenStr
             }
         }
     }
+}
+
+/// The nested module, and the statement that hands the leaves to it.
+fn to_gpu(module: TokenStream, links: &Links) -> (TokenStream, TokenStream) {
+    let arrays = leaves(links).enumerate().filter(|(_, leaf)| matches!(leaf, Leaf::Array(_)));
+    let arrays = arrays.map(|(position, _)| syn::Index::from(position));
+    let call = quote!(if goes_to_gpu(&[#((self.0).#arrays.0),*]) { return gpu::Leaves(self.0).__foehn_run(); });
+    (quote!(mod gpu { #module }), call)
 }
 
 fn name(expr: Expr) -> Ident {

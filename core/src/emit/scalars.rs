@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote};
 
 use super::{int, type_name};
-use crate::ir::{Expr, Kind, Node, Op, Region};
+use crate::ir::{Check, Expr, Kind, Node, Op, Region};
 
 pub fn is_literal(node: &Node) -> bool {
     matches!(node, Node::Bool(_) | Node::Int(_) | Node::Real { .. } | Node::Zero)
@@ -63,9 +63,9 @@ pub fn function(op: Op) -> Option<Ident> {
     Some(Ident::new(name, Span::call_site()))
 }
 
-/// The type and the arguments for the runtime's `is_safe` and `check`. They take the last two operands, or one twice.
+/// The type and the arguments for the runtime's `is_safe` and `check`.
 pub fn risk(region: &Region, op: Op, operands: &[Expr], name: &impl Fn(Expr) -> Ident) -> (Ident, TokenStream) {
-    let (a, b) = (operands[operands.len().saturating_sub(2)], operands[operands.len() - 1]);
+    let [a, b] = Check::risked(operands);
     let risk = format_ident!("{}", op.risk().expect("only risky operations are checked"));
     let (ty, a, b) = (type_name(region, region.exprs.ty(a)), name(a), name(b));
     (ty, quote!(Risk::#risk, #a, #b))

@@ -4,8 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use rustc_hash::FxHashMap;
 
-use super::kernel::{Scalars, kernel, layout_name};
-use super::{Generics, int, type_name, variant_name};
+use super::kernel::{Scalars, kernel};
+use super::{Generics, cuda, int, type_name, variant_name};
 use crate::frontend::Links;
 use crate::ir::{Affine, ArrayId, DIMS, FirstReads, Fold, MapId, Region, Role, Step};
 use crate::lower::{Arg, Lowered, Subscript};
@@ -67,7 +67,7 @@ impl<'a> Table<'a> {
             quote!(Array { element: size_of::<#ty>(), dims: &[#(#dims),*], kind: #kind })
         });
         let arrays = Vec::from_iter(arrays);
-        let layouts = self.lowered.layouts;
+        let (layouts, is_for_gpu) = (self.lowered.layouts, self.region.is_for_gpu);
         let planned_ints = self.ints.len();
         let slices = self.lowered.slices.iter().map(|slice| {
             let (array, axis, first, length) =
@@ -75,6 +75,7 @@ impl<'a> Table<'a> {
             quote!(Slice { array: #array, axis: #axis, first: #first, length: #length })
         });
         quote!(Region {
+            is_for_gpu: #is_for_gpu,
             arrays: &[#(#arrays),*],
             steps: #steps,
             layouts: #layouts,
@@ -118,7 +119,17 @@ impl<'a> Table<'a> {
     }
 
     fn launch(&mut self, id: MapId) -> TokenStream {
+        let (kernel, bounds) = (self.kernel(id), self.bounds(id));
+        let accesses = Vec::from_iter(self.lowered.kernels[&id].args.iter().map(|arg| self.access(arg)));
+        quote!(Step::Launch { kernel: #kernel, bounds: #bounds, accesses: &[#(#accesses),*] })
+    }
+
+    fn kernel(&mut self, id: MapId) -> TokenStream {
         let (map, lowered) = (self.region.maps[id].clone(), &self.lowered.kernels[&id]);
+        if self.region.is_for_gpu {
+            let kernel = cuda::kernel(self.region, self.lowered, &map, lowered, &mut self.scalars);
+            return quote!(&#kernel);
+        }
         let [body, description] = kernel(self.region, self.lowered, &map, lowered, &mut self.scalars, self.generics);
         // Checks differ in their spans, which the text does not show.
         let text = if map.checks.is_empty() { format!("{body}{description}") } else { id.to_string() };
@@ -131,9 +142,7 @@ impl<'a> Table<'a> {
                 impl<#bounded> #name<#names> { const KERNEL: &'static Kernel = &#description; }
             });
         }
-        let bounds = self.bounds(id);
-        let accesses = Vec::from_iter(lowered.args.iter().map(|arg| self.access(arg)));
-        quote!(Step::Launch { kernel: #name::<#names>::KERNEL, bounds: #bounds, accesses: &[#(#accesses),*] })
+        quote!(#name::<#names>::KERNEL)
     }
 
     fn reduce(&mut self, fold: Fold, id: MapId) -> TokenStream {
@@ -141,12 +150,12 @@ impl<'a> Table<'a> {
         let accesses = Vec::from_iter(lowered.args.iter().map(|arg| self.access(&arg.without_reach())));
         let (map, fold) = (&self.region.maps[id], variant_name(fold));
         let ty = type_name(self.region, self.region.exprs.ty(map.stores[0].value));
-        let orders = lowered.variants.iter().map(|variant| layout_name(variant.order));
+        let orders = lowered.variants.iter().map(|variant| variant.order).map(|order| quote!([#(#order),*]));
         let (dims, descending) = (&lowered.dims, map.axes.iter().map(|axis| axis.descending));
         quote!(Step::Reduce {
             fold: Fold::#fold,
             reducer: <#ty as Reducible>::reducer,
-            orders: &[#(#orders::ORDER),*],
+            orders: &[#(#orders),*],
             loops: &[#((#dims, #descending)),*],
             bounds: #bounds,
             accesses: &[#(#accesses),*],

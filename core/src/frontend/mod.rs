@@ -70,6 +70,8 @@ pub struct Lifter<'a> {
 
 pub struct Lifted {
     pub region: Region,
+    /// The same region for the GPU, once it is simplified, under the feature `cuda`.
+    pub for_gpu: Option<Region>,
     pub links: Links,
     /// For each step of the region's body, the statement that it came from.
     pub statements: Vec<usize>,

@@ -47,7 +47,7 @@ impl Lifter<'_> {
         }
         self.tidy();
         self.region.fast_math = self.context.fast_math;
-        Ok(Lifted { region: self.region, links: self.links, statements })
+        Ok(Lifted { region: self.region, for_gpu: None, links: self.links, statements })
     }
 
     /// A `let` that the region does not use may be of any type, and a closure that it does not call may decide one.

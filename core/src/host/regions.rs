@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Host;
 use crate::frontend::{Lifted, Lifter, Mentions};
-use crate::ir::Step;
+use crate::ir::{Region, Step};
 use crate::refusal::Refusal;
 use crate::simplify::simplify;
 
@@ -109,7 +109,7 @@ impl Divider {
         let is_live = |name: &str| self.last_mentions.get(name).is_some_and(|&last| last >= range.end);
         let blamed = match lifter.finish(is_live) {
             Err(blamed) => blamed,
-            Ok(mut lifted) => match simplify(&mut lifted.region) {
+            Ok(mut lifted) => match simplify_each(&mut lifted) {
                 Err(refusals) => {
                     refusals.into_iter().map(|(step, refusal)| (lifted.statements[step], refusal)).collect()
                 }
@@ -127,4 +127,10 @@ impl Divider {
         self.refused.extend(blamed.into_iter().map(|(number, refusal)| (number, Some(refusal))));
         Err(range.end)
     }
+}
+
+fn simplify_each(lifted: &mut Lifted) -> Result<(), Vec<(usize, Refusal)>> {
+    lifted.for_gpu = cfg!(feature = "cuda").then(|| Region { is_for_gpu: true, ..lifted.region.clone() });
+    simplify(&mut lifted.region)?;
+    lifted.for_gpu.iter_mut().try_for_each(simplify)
 }

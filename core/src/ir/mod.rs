@@ -40,6 +40,8 @@ pub struct Region {
     pub namesakes: Vec<(InputId, InputId)>,
     /// Whether float operations may be contracted, regrouped or turned into reciprocals.
     pub fast_math: bool,
+    /// Whether this is the copy that is scheduled and printed for the GPU.
+    pub is_for_gpu: bool,
 }
 
 #[derive(Clone)]
@@ -141,6 +143,11 @@ pub struct Check {
 }
 
 impl Check {
+    /// What decides whether an operation panics: its last two operands, or one twice.
+    pub fn risked(operands: &[Expr]) -> [Expr; 2] {
+        [operands[operands.len().saturating_sub(2)], operands[operands.len() - 1]]
+    }
+
     /// Whether it panics only in builds that check for overflow.
     pub fn is_of_overflow(&self) -> bool {
         matches!(self.of, Checked::Op(op, _) if !matches!(op.risk(), Some("Div" | "Rem" | "Clamp")))

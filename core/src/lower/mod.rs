@@ -2,6 +2,7 @@
 
 mod args;
 mod branches;
+mod carries;
 mod dims;
 mod layouts;
 mod lines;
@@ -10,7 +11,8 @@ mod slices;
 mod switch;
 
 pub use args::{Arg, Subscript};
-pub use branches::{Branches, Test, Truth, Work, is_function, is_repeatable};
+pub use branches::{Branches, Test, Truth, Work, changes, is_function, is_repeatable};
+pub use carries::{Carry, of as carries};
 pub use layouts::{Code, Order, Variant};
 pub use mesh::{Mesh, sole_entry};
 use rustc_hash::FxHashMap;

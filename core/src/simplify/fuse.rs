@@ -14,10 +14,17 @@ use crate::ir::{
     Step, Store,
 };
 
-/// Recomputing may add this many instructions per point. A window costs about as much, in calls and cache traffic.
-const WORTH_RECOMPUTING: usize = 24;
-/// Beyond this a kernel spills its registers, and takes long to compile.
-const LARGEST_KERNEL: usize = 160;
+struct Limits {
+    /// Recomputing may add this many instructions per point.
+    worth_recomputing: usize,
+    /// Beyond this a kernel spills its registers, and takes long to compile.
+    largest_kernel: usize,
+}
+
+/// A window costs about as much, in calls and cache traffic.
+const CPU: Limits = Limits { worth_recomputing: 24, largest_kernel: 160 };
+/// A temporary goes to memory and back, in which time an H100 does some 90 operations on `f64`.
+const GPU: Limits = Limits { worth_recomputing: 80, largest_kernel: 400 };
 
 pub fn fuse_producers(region: &mut Region) {
     fuse(region, false);
@@ -68,7 +75,8 @@ fn fused_consumers(
     let mut readers = Vec::from_iter(flow.reads(store.array).into_iter().map(|(position, _)| position));
     readers.dedup();
     readers.retain(|&reader| !flow.excludes(at, reader));
-    let mut budget = WORTH_RECOMPUTING + alone.cost(&region.exprs);
+    let limits = if region.is_for_gpu { GPU } else { CPU };
+    let mut budget = limits.worth_recomputing + alone.cost(&region.exprs);
     let mut fused = Vec::new();
     for reader in readers {
         let Step::Map(id) = flow.steps[reader] else { return None };
@@ -85,7 +93,7 @@ fn fused_consumers(
         let (old, new) = (before.cost(exprs), after.cost(exprs));
         // Work that moves into a deeper loop is done many times over.
         let deeper = inner_loop.is_some() || before.axes.len() > producer.axes.len();
-        if new > old && (new > LARGEST_KERNEL || deeper && new > old + 2) {
+        if new > old && (new > limits.largest_kernel || deeper && new > old + 2) {
             return None;
         }
         budget = (budget + old).checked_sub(new)?;

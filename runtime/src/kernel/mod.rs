@@ -3,6 +3,8 @@
 mod at;
 mod branching;
 pub(crate) mod copy;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod kept;
 mod lines;
 mod loops;
@@ -13,6 +15,8 @@ mod transpose;
 use std::mem::MaybeUninit;
 
 pub use at::{Arg, Args, At, Layout};
+#[cfg(feature = "cuda")]
+pub use cuda::{Cuda, can_overflow, of_word, word};
 pub use kept::{Kept, Mask};
 pub use loops::{Entries, skips_rows};
 pub use mesh::{Gather, Lookup, Mesh, Places, Row};
@@ -140,6 +144,9 @@ pub struct Kernel {
     pub mesh: Option<Mesh>,
     /// One for each of the region's layouts.
     pub variants: &'static [Variant],
+    /// In a region for the GPU, this takes the place of the variants.
+    #[cfg(feature = "cuda")]
+    pub cuda: Option<Cuda>,
 }
 
 /// A kernel's code for one order of its loops.
@@ -173,6 +180,8 @@ impl Kernel {
             uses_indices: K::USES_INDICES,
             mesh: K::MESH,
             variants,
+            #[cfg(feature = "cuda")]
+            cuda: None,
         }
     }
 }

@@ -48,6 +48,15 @@ impl RawArray {
         Self::new(std::ptr::from_mut(scalar), &[], &[])
     }
 
+    /// Makes a field's values at `first` current, for the host to read and perhaps to change.
+    ///
+    /// # Safety
+    /// The array is still borrowed.
+    #[inline]
+    pub(crate) unsafe fn fetch(&self, changes: bool) {
+        unsafe { self.residence.as_ref() }.inspect(|residence| residence.fetch(changes));
+    }
+
     /// Whether the strides are positive and fall from the first axis to the last.
     pub fn is_row_major(&self) -> bool {
         let strides =

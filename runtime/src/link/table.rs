@@ -9,6 +9,8 @@ use crate::reduce::{Fold, Reducer};
 pub struct Int(pub usize, pub isize);
 
 pub struct Region {
+    /// Whether its kernels are CUDA, and its scalars words.
+    pub is_for_gpu: bool,
     /// The caller's arrays come first, in the order in which the call passes them.
     pub arrays: &'static [Array],
     pub steps: &'static [Step],

@@ -14,8 +14,8 @@ mod exponentials;
 mod format;
 mod logarithms;
 mod powers;
-#[cfg(test)]
-mod tests;
+#[cfg(feature = "cuda")]
+mod traced;
 mod wide;
 
 /// Each line gives a function's name, its name in kernels, its operands, and its module.
@@ -34,6 +34,22 @@ macro_rules! functions {
         #[doc(hidden)]
         pub trait Maths: Halves {
             $(fn $of<const VECTOR: bool>($($operand: Self),*) -> Self;)*
+        }
+
+        /// The function of this name in CUDA C++, for `f32` and for `f64`.
+        #[cfg(feature = "cuda")]
+        pub(crate) fn cuda(name: &str) -> String {
+            fn of<F: format::Format + crate::scalar::Scalar>(name: &str) -> String {
+                match name {
+                    $(stringify!($name) => traced::print::<F, _>(
+                        stringify!($of),
+                        [$(stringify!($operand)),*],
+                        |[$($operand),*]| $module::$name($($operand),*),
+                    ),)*
+                    _ => unreachable!("`{name}` is not an elementary function"),
+                }
+            }
+            of::<f32>(name) + &of::<f64>(name)
         }
 
         functions!(f32: $($name $of($($operand),*) in $module;)*);

@@ -95,7 +95,9 @@ impl<T, D: Dimension> Field<T, D> {
     #[inline(always)]
     pub(crate) fn shed_values(&mut self) {
         if self.residence.part().is_some() && !self.values.is_empty() {
-            self.values = no_values(self.ndim());
+            let part = std::mem::take(&mut self.residence.part);
+            *self = no_values(self.values.ndim()).into();
+            self.residence.part = part;
         }
     }
 }

@@ -96,8 +96,17 @@ impl Placement {
         }
         let start = used.next_multiple_of(CACHE_LINE) as isize + lead;
         *used = (start + bytes) as usize;
-        let first: isize = (0..DIMS).map(|dim| bounds.lo[dim] * strides[dim]).sum();
-        Self { slot: SCRATCH_SLOT, offset: start - first, strides }
+        Self::starting(start, bounds, strides)
+    }
+
+    /// Puts the first point of `bounds` at this byte of the scratch.
+    pub fn starting(start: isize, bounds: &Bounds, strides: [isize; DIMS]) -> Self {
+        let at_origin = Self { slot: SCRATCH_SLOT, offset: 0, strides };
+        Self { offset: start - at_origin.at(bounds.lo), ..at_origin }
+    }
+
+    pub fn at(&self, x: [isize; DIMS]) -> isize {
+        (0..DIMS).fold(self.offset, |offset, dim| offset + x[dim] * self.strides[dim])
     }
 }
 

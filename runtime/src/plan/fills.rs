@@ -71,15 +71,20 @@ fn is_private(privacy: Privacy, first_read: &Points, written: &Points) -> bool {
 /// Copies the backing of temporaries that are stored whole, once, ahead of all segments.
 pub fn fill_whole(segments: &mut Vec<Tree<Segment>>, stores: &[Store]) {
     let traffic = Traffic::of(Tree::leaves(segments).flat_map(|(segment, _)| &segment.stages), stores.len());
-    let mut stages = Vec::new();
-    for (number, store) in stores.iter().enumerate() {
-        if let (Some(_), Some(backing)) = (store.placement(), store.backing) {
-            let constant = traffic.first_read[number].clone().without(&traffic.written[number]);
-            stages.extend(constant.boxes().map(|bounds| Stage::copy(number, backing, bounds)));
-        }
-    }
+    let stages =
+        Vec::from_iter(backings(&traffic, stores).filter(|fill| stores[fill.accesses[0].store].placement().is_some()));
     let order = Tree::leaves(segments).next().map(|(segment, _)| segment.order);
     if let Some(order) = order.filter(|_| !stages.is_empty()) {
         segments.insert(0, Tree::Leaf(Segment { stages, order }));
     }
+}
+
+/// The copies that give temporaries the elements which are read and never written.
+pub fn backings(traffic: &Traffic, stores: &[Store]) -> impl Iterator<Item = Stage> + use<> {
+    let of_store = |(number, store): (usize, &Store)| {
+        let backing = store.backing?;
+        let constant = traffic.first_read[number].clone().without(&traffic.written[number]);
+        Some(Vec::from_iter(constant.boxes().map(|bounds| Stage::copy(number, backing, bounds))))
+    };
+    Vec::from_iter(stores.iter().enumerate().filter_map(of_store)).into_iter().flatten()
 }

@@ -9,13 +9,15 @@
 //! 7. `sweep` runs each block a few planes at a time, and `windows` finds room for its temporaries.
 //!
 //! Steps 4 to 7 all rest on one operation, `cut`. `reductions` says where a reduction needs a barrier. On a mesh,
-//! `mesh` takes the place of steps 3 to 7.
+//! `mesh` takes the place of steps 3 to 7, and so does `gpu` on a GPU.
 
 mod blocks;
 mod carry;
 mod chain;
 mod cut;
 mod fills;
+#[cfg(feature = "cuda")]
+pub mod gpu;
 mod mesh;
 mod pack;
 mod reductions;

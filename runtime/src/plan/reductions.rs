@@ -18,8 +18,8 @@ pub struct Reduction {
 /// `offset + x . strides` points come before `x` in the user's loops.
 #[derive(Clone, Copy)]
 pub struct Ranking {
-    offset: isize,
-    strides: [isize; DIMS],
+    pub offset: isize,
+    pub strides: [isize; DIMS],
 }
 
 impl Ranking {

@@ -22,6 +22,7 @@ bounded!(f32 f64: [Self::NEG_INFINITY, Self::INFINITY], Self::NAN);
 bounded!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize: [Self::MIN, Self::MAX]);
 bounded!(bool: [false, true]);
 
+#[repr(C)]
 pub struct Extreme<T, const GREATEST: bool> {
     found: bool,
     value: T,

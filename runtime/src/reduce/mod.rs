@@ -59,8 +59,8 @@ macro_rules! reducible {
             #[inline(never)]
             fn reducer(fold: Fold) -> Reducer {
                 match fold {
-                    Fold::Greatest => Reducer::of::<Self, Extreme<Self, true>>(),
-                    Fold::Least => Reducer::of::<Self, Extreme<Self, false>>(),
+                    Fold::Greatest => Reducer::of::<Self, Extreme<Self, true>>(fold),
+                    Fold::Least => Reducer::of::<Self, Extreme<Self, false>>(fold),
                     Fold::Sum => $sum,
                     Fold::AddToSum => $add_to_sum,
                 }
@@ -68,6 +68,6 @@ macro_rules! reducible {
         }
     )*};
 }
-reducible!(f32 f64: Reducer::of::<Self, Exact>(), Reducer::merging::<Self, Exact>());
-reducible!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize: Reducer::of::<Self, Total>(), unreachable!("a `Sum` holds floats"));
+reducible!(f32 f64: Reducer::of::<Self, Exact>(Fold::Sum), Reducer::merging::<Self, Exact>());
+reducible!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize: Reducer::of::<Self, Total>(Fold::Sum), unreachable!("a `Sum` holds floats"));
 reducible!(bool: unreachable!("only numbers are summed"), unreachable!("a `Sum` holds floats"));

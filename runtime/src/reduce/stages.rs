@@ -4,10 +4,11 @@ use std::mem::MaybeUninit;
 
 use ndarray::ArrayView1;
 
-use super::{Accumulator, BLOCK, Ranks};
+use super::{Accumulator, BLOCK, Fold, Ranks};
 use crate::bounds::{Bounds, DIMS};
 use crate::kernel::{Arg, Entry, ScalarBytes};
 use crate::machine::Isa;
+use crate::scalar::Scalar;
 
 /// Room for any accumulator, on cache lines of its own.
 pub const ACCUMULATOR_BYTES: usize = 640;
@@ -18,21 +19,24 @@ pub struct Reducer {
     accumulate: [Entry; 3],
     /// Its arguments are the two results, the first accumulator, and the end of the last. It leaves them empty.
     pub(crate) finish: Entry,
+    /// What it computes, and of which type.
+    #[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "the GPU has accumulators of its own"))]
+    pub(crate) of: (Fold, &'static str),
 }
 
 impl Reducer {
-    pub(super) fn of<T: Copy, A: Accumulator<T>>() -> Self {
+    pub(super) fn of<T: Scalar, A: Accumulator<T>>(fold: Fold) -> Self {
         const { assert!(size_of::<A>() <= ACCUMULATOR_BYTES) };
         #[cfg(target_arch = "x86_64")]
         let accumulate = [baseline::<T, A> as Entry, avx2::<T, A>, avx512::<T, A>];
         #[cfg(not(target_arch = "x86_64"))]
         let accumulate = [baseline::<T, A> as Entry; 3];
-        Self { accumulate, finish: finish::<T, A> }
+        Self { accumulate, finish: finish::<T, A>, of: (fold, T::NAME) }
     }
 
     /// The first result is an accumulator itself.
-    pub(super) fn merging<T: Copy, A: Accumulator<T>>() -> Self {
-        Self { finish: merge::<T, A>, ..Self::of::<T, A>() }
+    pub(super) fn merging<T: Scalar, A: Accumulator<T>>() -> Self {
+        Self { finish: merge::<T, A>, ..Self::of::<T, A>(Fold::AddToSum) }
     }
 
     pub(crate) fn accumulate(&self, isa: Isa) -> Entry {

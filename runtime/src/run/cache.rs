@@ -13,7 +13,7 @@ use crate::plan::Plan;
 use crate::testing::{Counts, TUNING, Tuning};
 
 /// Past this many plans the cache starts afresh, so that ever-changing shapes leave memory flat.
-const MOST_PLANS: usize = 1024;
+pub const MOST_PLANS: usize = 1024;
 /// The plans for a mesh are large, so a region keeps only a few of them once they take this many bytes.
 const MOST_LISTED_BYTES: usize = 256 << 20;
 const FEW_PLANS: usize = 8;
@@ -55,6 +55,16 @@ pub fn with_workspace<R>(work: impl FnOnce(&mut Workspace) -> R) -> R {
     result
 }
 
+/// Adds what every plan depends on, the region first.
+pub fn extend_key(key: &mut Vec<isize>, region: &'static Region, arrays: &[RawArray], ints: &[isize]) {
+    key.push(std::ptr::from_ref(region).addr() as isize);
+    key.extend_from_slice(ints);
+    for array in arrays {
+        key.extend(array.shape.map(|extent| extent as isize));
+        key.extend(array.strides);
+    }
+}
+
 impl Workspace {
     /// # Safety
     /// The arrays can be read.
@@ -65,12 +75,8 @@ impl Workspace {
             self.tuning = tuning;
         }
         self.key.clear();
-        self.key.extend([std::ptr::from_ref(region).addr() as isize, threads as isize]);
-        self.key.extend_from_slice(ints);
-        for array in arrays {
-            self.key.extend(array.shape.map(|extent| extent as isize));
-            self.key.extend(array.strides);
-        }
+        self.key.push(threads as isize);
+        extend_key(&mut self.key, region, arrays, ints);
         let known = self.plans.get(&self.key[..]);
         let suits = |plans: &Rc<Plans>| plans.first.tables.iter().all(|table| unsafe { table.matches(arrays) });
         if let Some(plan) = known.filter(|plan| plan.as_ref().is_none_or(suits)) {
@@ -83,7 +89,7 @@ impl Workspace {
             |threads| unsafe { Plan::new(region, arrays, ints, threads, tuning.unwrap_or_default(), reads_tables) };
         let plans = plan(threads).map(|first| {
             if first.listed_bytes > 0 {
-                self.make_room(self.key[0]);
+                self.make_room(self.key[1]);
             }
             let alone =
                 (first.may_be_better_alone && tuning.is_none_or(|tuning| tuning.threads.is_none())).then(|| plan(1));
@@ -94,11 +100,11 @@ impl Workspace {
     }
 
     fn make_room(&mut self, region: isize) {
-        let own = self.plans.iter().filter(|(key, _)| key[0] == region).filter_map(|(_, plan)| plan.as_ref());
+        let own = self.plans.iter().filter(|(key, _)| key[1] == region).filter_map(|(_, plan)| plan.as_ref());
         if own.clone().count() >= FEW_PLANS
             && own.map(|plans| plans.first.listed_bytes).sum::<usize>() > MOST_LISTED_BYTES
         {
-            self.plans.retain(|key, _| key[0] != region);
+            self.plans.retain(|key, _| key[1] != region);
         }
     }
 

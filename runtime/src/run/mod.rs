@@ -6,10 +6,14 @@ mod trial;
 
 use std::time::Instant;
 
+#[cfg(feature = "cuda")]
+pub use cache::{MOST_PLANS, extend_key};
+
 use crate::Target;
+use crate::gpu::{GpuError, fail};
 use crate::kernel::ScalarBytes;
 use crate::link::{Kind, RawArray, Region, Slice};
-use crate::plan::{FIRST_OUTER_SLOT, Phase, Plan, SCALARS_SLOT, SCRATCH_SLOT, WINDOWS_SLOT};
+use crate::plan::{FIRST_OUTER_SLOT, Phase, SCALARS_SLOT, SCRATCH_SLOT, WINDOWS_SLOT};
 use crate::testing::Counts;
 
 /// Runs `region`, unless `prepare` or a check of the runtime's own declines. Then nothing has been touched, and the
@@ -18,8 +22,10 @@ use crate::testing::Counts;
 /// `prepare` works out the region's integers and scalars and passes them to its argument, which gives `None` to decline.
 #[inline(always)]
 pub fn run<Outputs>(prepare: impl FnOnce(Launcher) -> Option<Outputs>) -> Option<Outputs> {
-    if Target::current() == Target::Plain {
-        return None;
+    match Target::current() {
+        Target::Plain => return None,
+        Target::Cuda if !cfg!(feature = "cuda") => fail(GpuError::NotBuilt),
+        _ => {}
     }
     let outputs = prepare(Launcher(()));
     if outputs.is_none() {
@@ -68,12 +74,18 @@ unsafe fn launch(
         raw.first = raw.first.wrapping_offset((first.unwrap_or(0) * element) as isize * raw.strides[axis]);
         raw.shape[axis] = first.map_or(0, |_| length);
     }
+    #[cfg(feature = "cuda")]
+    if region.is_for_gpu {
+        return unsafe { crate::cuda::launch(region, arrays, &ints[..region.planned_ints], scalars) };
+    }
+    arrays.iter().for_each(|array| unsafe { array.fetch(false) });
     cache::with_workspace(|workspace| {
         let plans = unsafe { workspace.plans(region, arrays, &ints[..region.planned_ints]) }?;
         let plan = plans.alone.as_ref().filter(|_| plans.trial.choice() == 1).unwrap_or(&plans.first);
-        if aliased(region, arrays, plan) {
+        if aliased(region, arrays, &plan.written) {
             return None;
         }
+        arrays.iter().zip(&plan.written).for_each(|(array, &changes)| unsafe { array.fetch(changes) });
         plan.counts.record();
         let scratch = workspace.scratch(plans.scratch_bytes());
         // SAFETY: the accumulators are part of the scratch.
@@ -96,13 +108,19 @@ unsafe fn launch(
         if let Some(start) = start {
             plans.trial.record(start.elapsed());
         }
-        for &(a, b) in &plan.handle_swaps {
-            let (a, b) = (arrays[a].handle, arrays[b].handle);
-            // SAFETY: the user's `mem::swap` shows that these are two variables of one type.
-            unsafe { std::ptr::swap_nonoverlapping(a.cast::<u8>(), b.cast(), a.len()) }
-        }
+        unsafe { swap_handles(arrays, &plan.handle_swaps) };
         Some(())
     })
+}
+
+/// # Safety
+/// The swaps are those of the call's plan.
+pub unsafe fn swap_handles(arrays: &[RawArray], swaps: &[(usize, usize)]) {
+    for &(a, b) in swaps {
+        let (a, b) = (arrays[a].handle, arrays[b].handle);
+        // SAFETY: the user's `mem::swap` shows that these are two variables of one type.
+        unsafe { std::ptr::swap_nonoverlapping(a.cast::<u8>(), b.cast(), a.len()) }
+    }
 }
 
 struct Addresses<'a> {
@@ -122,19 +140,13 @@ impl Addresses<'_> {
 }
 
 /// Whether a written array might share memory with another.
-fn aliased(region: &Region, arrays: &[RawArray], plan: &Plan) -> bool {
+pub fn aliased(region: &Region, arrays: &[RawArray], written: &[bool]) -> bool {
     let suspect = |array: usize| matches!(region.arrays[array].kind, Kind::Outer { may_alias: true, .. });
     let span = |array: usize| {
-        let (raw, element) = (&arrays[array], region.arrays[array].element as isize);
-        let ends = raw
-            .shape
-            .iter()
-            .zip(raw.strides)
-            .map(|(&extent, stride)| extent.saturating_sub(1) as isize * stride * element);
-        let (low, high) = ends.fold((0, element), |(low, high), end| (low + end.min(0), high + end.max(0)));
-        raw.first.wrapping_offset(low)..raw.first.wrapping_offset(high)
+        let RawArray { first, shape, strides, .. } = &arrays[array];
+        crate::memory::span(*first, shape, strides, region.arrays[array].element)
     };
     let overlap = |a: usize, b: usize| span(a).start < span(b).end && span(b).start < span(a).end;
     let clash = |a: usize, b: usize| a != b && (suspect(a) || suspect(b)) && overlap(a, b);
-    (0..arrays.len()).filter(|&a| plan.written[a]).any(|a| (0..arrays.len()).any(|b| clash(a, b)))
+    (0..arrays.len()).filter(|&a| written[a]).any(|a| (0..arrays.len()).any(|b| clash(a, b)))
 }

@@ -58,10 +58,7 @@ pub fn of(exprs: &Exprs, map: &Map) -> Option<Branches> {
     if !has_loop && map.cost(exprs) < WORTH_BRANCHING && !values.iter().any(|&expr| is_function(exprs, expr)) {
         return None;
     }
-    // Putting back the old value may undo an earlier store to the array.
-    let is_first = |number: usize| map.stores[..number].iter().all(|own| own.array != map.stores[number].array);
-    let change = |(number, store)| change(exprs, store).filter(|_| is_first(number));
-    let changes = Vec::from_iter(map.stores.iter().enumerate().map(change));
+    let changes = changes(exprs, map);
     let work = needs::Body::new(exprs, map, &values).work(&changes);
     let is_worthwhile = |own: &Work| matches!(own, Work::Branch(..)) && weight(exprs, own) >= WORTH_BRANCHING;
     (has_loop || work.iter().any(is_worthwhile)).then(|| Branches { work, stores: group_stores(map, &changes) })
@@ -101,6 +98,12 @@ impl Work {
             _ => 0,
         }
     }
+}
+
+/// The [`change`] of each store, but for those that might undo an earlier one by putting the old value back.
+pub fn changes(exprs: &Exprs, map: &Map) -> Vec<Option<Truth>> {
+    let is_first = |number: usize| map.stores[..number].iter().all(|own| own.array != map.stores[number].array);
+    map.stores.iter().enumerate().map(|(number, store)| change(exprs, store).filter(|_| is_first(number))).collect()
 }
 
 /// What must hold for a store to change its target.

@@ -1,32 +1,34 @@
-//! The functions can be printed in another language without being written again.
+//! Prints the functions as CUDA C++, by running them on numbers that write down what is done to them.
 
 use std::cell::RefCell;
+use std::fmt;
+use std::marker::PhantomData;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use super::format::{Constants, Format};
-use super::{circular, exponentials, powers};
+use crate::scalar::Scalar;
 
 thread_local! {
     static LINES: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
 }
 
-/// A `double` or a `bool`, by the number of the line of CUDA that defines it.
+/// An `F` or a `bool`, by the number of the line that defines it.
 #[derive(Clone, Copy)]
-struct Traced(usize);
+pub struct Traced<F>(usize, PhantomData<F>);
 
-fn line(text: impl FnOnce(usize) -> String) -> Traced {
+fn line(text: impl FnOnce(usize) -> String) -> usize {
     LINES.with_borrow_mut(|lines| {
         lines.push(text(lines.len()));
-        Traced(lines.len() - 1)
+        lines.len() - 1
     })
 }
 
-fn define(value: String) -> Traced {
-    line(|number| format!("auto v{number} = {value};"))
+fn define<F>(value: String) -> Traced<F> {
+    Traced(line(|number| format!("auto v{number} = {value};")), PhantomData)
 }
 
-impl std::fmt::Display for Traced {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+impl<F> fmt::Display for Traced<F> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "v{}", self.0)
     }
 }
@@ -41,7 +43,7 @@ macro_rules! printed {
 
 macro_rules! operators {
     ($($trait:ident::$name:ident $operands:tt $text:literal;)*) => {$(
-        impl $trait for Traced {
+        impl<F> $trait for Traced<F> {
             type Output = Self;
             printed!($name $operands $text;);
         }
@@ -49,9 +51,9 @@ macro_rules! operators {
 }
 
 operators! {
-    Add::add(b: Self) "__dadd_rn({}, {})";
-    Sub::sub(b: Self) "__dsub_rn({}, {})";
-    Mul::mul(b: Self) "__dmul_rn({}, {})";
+    Add::add(b: Self) "{} + {}";
+    Sub::sub(b: Self) "{} - {}";
+    Mul::mul(b: Self) "{} * {}";
     Div::div(b: Self) "{} / {}";
     BitAnd::bitand(b: Self) "{} && {}";
     BitOr::bitor(b: Self) "{} || {}";
@@ -59,14 +61,14 @@ operators! {
     Not::not() "!{}";
 }
 
-impl Format for Traced {
+impl<F: Format> Format for Traced<F> {
     type Mask = Self;
-    const FRACTION: i32 = f64::FRACTION;
-    const BIAS: i32 = f64::BIAS;
-    const CONSTANTS: Constants = f64::CONSTANTS;
+    const FRACTION: i32 = F::FRACTION;
+    const BIAS: i32 = F::BIAS;
+    const CONSTANTS: Constants = F::CONSTANTS;
 
     fn of(constant: f64) -> Self {
-        define(format!("of_bits({:#x}ull)", constant.to_bits()))
+        define(format!("literal<T>({:#x}ull, {:#x}u)", constant.to_bits(), (constant as f32).to_bits()))
     }
 
     fn select(mask: Self, then: Self, otherwise: Self) -> Self {
@@ -90,25 +92,20 @@ impl Format for Traced {
         round_ties_even() "rint({})";
         less(b: Self) "{} < {}";
         equals(b: Self) "{} == {}";
-        add_bits(b: Self) "of_bits(bits({}) + bits({}))";
-        sub_bits(b: Self) "of_bits(bits({}) - bits({}))";
-        shift_left(count: i32) "of_bits(bits({}) << {})";
-        shift_right(count: i32) "of_bits(bits({}) >> {})";
+        add_bits(b: Self) "of_bits<T>(bits({}) + bits({}))";
+        sub_bits(b: Self) "of_bits<T>(bits({}) - bits({}))";
+        shift_left(count: i32) "of_bits<T>(bits({}) << {})";
+        shift_right(count: i32) "of_bits<T>(bits({}) >> {})";
     }
 }
 
-fn print(function: impl Fn(Traced) -> Traced) -> String {
-    let result = function(define("x".into()));
-    format!("{}\nreturn {result};", LINES.take().join("\n"))
-}
-
-#[test]
-fn functions_print_as_cuda() {
-    let [exp, powf, sin] = [print(exponentials::exp), print(|x| powers::powf(x, x)), print(circular::sin)];
-    for coefficient in f64::CONSTANTS.exp {
-        let bits = format!("{:#x}", coefficient.to_bits());
-        assert!(exp.contains(&bits) && powf.contains(&bits), "{exp}");
-    }
-    assert_eq!([&exp, &powf, &sin].map(|text| text.matches(" / ").count()), [0, 1, 0]);
-    assert_eq!([&exp, &powf, &sin].map(|text| text.matches("if (").count()), [0, 0, 1]);
+/// The definition of the function `name`, which `body` computes from the parameters.
+pub fn print<F: Format + Scalar, const N: usize>(
+    name: &str,
+    parameters: [&str; N],
+    body: impl Fn([Traced<F>; N]) -> Traced<F>,
+) -> String {
+    let (ty, result) = (F::NAME, body(parameters.map(|parameter| define(parameter.into()))));
+    let (parameters, lines) = (parameters.map(|name| format!("{ty} {name}")).join(", "), LINES.take().join("\n  "));
+    format!("__device__ inline {ty} {name}({parameters}) {{\n  using T = {ty};\n  {lines}\n  return {result};\n}}\n")
 }
