@@ -1,24 +1,26 @@
 //! Simulates a shear layer twice, compiled by foehn and as plain Rust, and compares the times and the results.
 
-mod animation;
 mod model;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Parser;
 use foehn::Target;
+use foehn_examples::Animation;
 use indicatif::{ProgressBar, ProgressStyle};
+use ndarray::{Array2, s};
 
-use animation::Animation;
-use model::{Flow, HEIGHT, WIDTH};
+use model::{Flow, HALO, HEIGHT, WIDTH};
 
 #[global_allocator]
 static ALLOCATOR: foehn::ArrayAllocator = foehn::ArrayAllocator;
 
 const STEPS_PER_FRAME: usize = 32;
+const CENTISECONDS_PER_FRAME: u16 = 5;
+const COLOURS: usize = 128;
 
 /// Animates a Kelvin-Helmholtz instability, and times foehn against the same loops as plain Rust
 #[derive(Parser)]
@@ -43,15 +45,15 @@ fn main() -> ExitCode {
 }
 
 fn run(&Options { ref output, frames }: &Options) -> Result<()> {
-    let cannot_write = || format!("cannot write {}", output.display());
-    let mut animation = Animation::create(output).with_context(cannot_write)?;
+    let palette = Vec::from_iter((0..COLOURS).map(|n| colorous::INFERNO.eval_rational(n, COLOURS).as_array()));
+    let mut animation = Animation::create(output, (HEIGHT, WIDTH), &palette, CENTISECONDS_PER_FRAME)?;
     println!("Kelvin-Helmholtz instability: {WIDTH} x {HEIGHT} cells, {} steps", usize::from(frames) * STEPS_PER_FRAME);
     if cfg!(debug_assertions) {
         eprintln!("This is a debug build, which takes many minutes. Add --release.");
     }
 
-    let (flow, time) = simulate("foehn", frames, |flow| animation.draw(flow).with_context(cannot_write))?;
-    animation.finish().with_context(cannot_write)?;
+    let (flow, time) = simulate("foehn", frames, |flow| animation.add(&picture(flow)))?;
+    animation.finish()?;
     let (plain_flow, plain_time) = foehn::on(Target::Plain, || simulate("plain", frames, |_| Ok(())))?;
 
     println!("foehn is {:.1} times as fast", plain_time.div_duration_f64(time));
@@ -59,6 +61,11 @@ fn run(&Options { ref output, frames }: &Options) -> Result<()> {
     ensure!(flow.bits().eq(plain_flow.bits()), "the bits of the two results differ");
     println!("The results agree bit for bit");
     Ok(())
+}
+
+fn picture(flow: &Flow) -> Array2<u8> {
+    let north_up = flow.dye.slice(s![HALO..HALO + HEIGHT;-1, HALO..HALO + WIDTH]);
+    north_up.mapv(|dye| (dye.clamp(0.0, 1.0) * (COLOURS - 1) as f64) as u8)
 }
 
 /// The final flow, and the time spent advancing it. What `on_frame` does is not timed.

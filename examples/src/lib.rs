@@ -1,0 +1,7 @@
+//! The output that the models share.
+
+mod animation;
+mod draft;
+
+pub use animation::Animation;
+pub use draft::Draft;
