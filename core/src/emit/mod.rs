@@ -6,6 +6,7 @@ mod cuda;
 mod kernel;
 mod mesh;
 mod module;
+mod notes;
 mod scalars;
 mod table;
 

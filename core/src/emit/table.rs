@@ -12,8 +12,8 @@ use crate::lower::{Arg, Lowered, Subscript};
 
 pub struct Table<'a> {
     pub region: &'a mut Region,
-    lowered: &'a Lowered,
-    generics: &'a Generics,
+    pub lowered: &'a Lowered,
+    pub generics: &'a Generics,
     /// In the table's order: those that the call passes, and then the temporaries.
     pub arrays: Vec<ArrayId>,
     /// The call's integers. The table adds the constants.
@@ -119,9 +119,9 @@ impl<'a> Table<'a> {
     }
 
     fn launch(&mut self, id: MapId) -> TokenStream {
-        let (kernel, bounds) = (self.kernel(id), self.bounds(id));
+        let (kernel, bounds, notes) = (self.kernel(id), self.bounds(id), self.notes(id));
         let accesses = Vec::from_iter(self.lowered.kernels[&id].args.iter().map(|arg| self.access(arg)));
-        quote!(Step::Launch { kernel: #kernel, bounds: #bounds, accesses: &[#(#accesses),*] })
+        quote!(Step::Launch { kernel: #kernel, bounds: #bounds, accesses: &[#(#accesses),*], notes: #notes })
     }
 
     fn kernel(&mut self, id: MapId) -> TokenStream {

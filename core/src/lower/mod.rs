@@ -4,6 +4,7 @@ mod args;
 mod branches;
 mod carries;
 mod dims;
+pub mod indices;
 mod layouts;
 mod lines;
 mod mesh;

@@ -33,7 +33,7 @@ struct Resources {
 }
 
 /// A plan whose module is loaded.
-struct Ready {
+pub struct Ready {
     plan: Plan,
     batches: Vec<Tree<Batch>>,
     written: Vec<bool>,
@@ -54,6 +54,29 @@ pub unsafe fn launch(
     let failures = unsafe { session.launch(device, region, arrays, ints, scalars) };
     drop(session);
     failures.unwrap_or_else(fail).map(|failures| failures.iter().for_each(Failure::report))
+}
+
+/// For a rank's part of a region, whose plan its caller keeps.
+#[cfg(feature = "mpi")]
+impl Ready {
+    pub fn of_chain(chain: crate::plan::chain::Chain, arrays: &[RawArray]) -> Self {
+        let (device, stays) =
+            (device().unwrap_or_else(fail), Vec::from_iter(arrays.iter().map(|own| !own.residence.is_null())));
+        let plan = Plan::of_chain(chain, &stays, TUNING.get().unwrap_or_default());
+        let plan = Plan { counts: Counts { compiled: 0, ..plan.counts }, ..plan };
+        let ready = device.session.lock().unwrap_or_else(PoisonError::into_inner).resources.load(device, plan);
+        ready.unwrap_or_else(fail)
+    }
+
+    /// # Safety
+    /// The arrays are laid out as those that it was made for, and the scalars are the region's.
+    pub unsafe fn run(&self, arrays: &[RawArray], scalars: &ScalarBytes) {
+        let device = device().unwrap_or_else(fail);
+        let mut session = device.session.lock().unwrap_or_else(PoisonError::into_inner);
+        let failures = unsafe { session.resources.run(device, self, arrays, scalars) };
+        drop(session);
+        failures.unwrap_or_else(fail).iter().for_each(Failure::report);
+    }
 }
 
 impl Session {

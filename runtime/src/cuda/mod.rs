@@ -13,6 +13,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock};
 
+#[cfg(feature = "mpi")]
+pub use call::Ready;
 pub use call::launch;
 use compiler::Compiler;
 use driver::Driver;
@@ -61,7 +63,13 @@ pub fn wait() -> Result<(), GpuError> {
 pub fn goes_to_gpu(arrays: &[RawArray]) -> bool {
     // SAFETY: the region has just borrowed them.
     let lives_there = |array: &RawArray| unsafe { array.mirror() }.is_some_and(Mirror::is_on_device);
-    Target::chosen().map_or_else(|| arrays.iter().any(lives_there), |target| target == Target::Cuda)
+    // All ranks must choose alike, and one that has no work has nothing there.
+    let parts = || arrays.iter().filter_map(|array| unsafe { array.part() });
+    let follows_fields = || match parts().next() {
+        Some(_) => parts().any(|part| part.is_on_gpu.load(Relaxed)),
+        None => arrays.iter().any(lives_there),
+    };
+    Target::chosen().map_or_else(follows_fields, |target| target == Target::Cuda)
 }
 
 impl RawArray {
@@ -85,11 +93,18 @@ impl<T: Scalar, D: Dimension> Field<T, D> {
     /// assert_eq!(height.sum(), 0.0);
     /// ```
     pub fn to_gpu(&self) -> Result<(), GpuError> {
+        if let Some(part) = self.residence.part() {
+            return open().inspect(|()| part.is_on_gpu.store(true, Relaxed));
+        }
         self.residence.mirror.send(&device()?.driver, self.values.as_ptr().cast(), true).map(drop)
     }
 
     /// Fetches the field from the GPU, if it is there, and frees its memory there.
     pub fn to_host(&mut self) {
-        self.residence.mirror.leave_device();
+        // A clone is on the host.
+        match self.residence.part() {
+            Some(_) => *self = self.clone(),
+            None => self.residence.mirror.leave_device(),
+        }
     }
 }

@@ -26,14 +26,6 @@ impl Kernel {
     }
 }
 
-/// Whether any of these types is an integer.
-pub const fn can_overflow(types: &[&str]) -> bool {
-    match types {
-        [] => false,
-        [first, rest @ ..] => first.as_bytes()[0] != b'f' || can_overflow(rest),
-    }
-}
-
 /// The value's bytes, and then zeros.
 #[inline(always)]
 pub fn word<T: Scalar>(value: T) -> u64 {

@@ -16,7 +16,7 @@ use std::mem::MaybeUninit;
 
 pub use at::{Arg, Args, At, Layout};
 #[cfg(feature = "cuda")]
-pub use cuda::{Cuda, can_overflow, of_word, word};
+pub use cuda::{Cuda, of_word, word};
 pub use kept::{Kept, Mask};
 pub use loops::{Entries, skips_rows};
 pub use mesh::{Gather, Lookup, Mesh, Places, Row};

@@ -1,5 +1,6 @@
 //! The constant table that describes a region: its arrays, and the kernels to run on them in order.
 
+use super::Notes;
 use crate::bounds::{DIMS, Order};
 use crate::kernel::Kernel;
 use crate::reduce::{Fold, Reducer};
@@ -71,6 +72,7 @@ pub enum Step {
         kernel: &'static Kernel,
         bounds: [[Int; 2]; DIMS],
         accesses: &'static [Access],
+        notes: &'static Notes,
     },
     /// The accesses are the fold's two results, and then the values.
     Reduce {

@@ -31,6 +31,8 @@ struct Shared {
     rank: usize,
     size: usize,
     post: Mutex<Post>,
+    #[cfg(feature = "mpi")]
+    engine: Mutex<super::engine::Engine>,
 }
 
 /// Why a [`Cluster`] could not start.
@@ -77,7 +79,13 @@ impl Cluster {
     }
 
     pub(super) fn new(wire: Option<Box<dyn Wire>>, rank: usize, size: usize) -> Self {
-        Self(Arc::new(Shared { rank, size, post: Mutex::new(Post::new(wire, rank, size)) }))
+        Self(Arc::new(Shared {
+            rank,
+            size,
+            post: Mutex::new(Post::new(wire, rank, size)),
+            #[cfg(feature = "mpi")]
+            engine: Mutex::default(),
+        }))
     }
 
     /// This process's number, from 0.
@@ -114,6 +122,12 @@ impl Cluster {
         lock(&self.0.post)
     }
 
+    /// Only for one who holds the post.
+    #[cfg(feature = "mpi")]
+    pub(super) fn engine(&self) -> MutexGuard<'_, super::engine::Engine> {
+        lock(&self.0.engine)
+    }
+
     pub(super) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
@@ -125,5 +139,8 @@ impl Cluster {
         post.all_reduce(Vec::new(), |_, _| {});
         post.answer_queries();
         post.wire = None;
+        // Schedules hold on to the cluster.
+        #[cfg(feature = "mpi")]
+        drop(std::mem::take(&mut *self.engine()));
     }
 }

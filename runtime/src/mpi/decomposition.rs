@@ -183,8 +183,9 @@ impl Decomposition {
     fn field<T: Scalar, D: Dimension>(&self, shape: D, order: Order) -> Field<T, D> {
         let layout = self.layout(shape.slice());
         if cfg!(feature = "mpi") && self.cluster.size() > 1 {
-            let version = self.cluster.post().begin("making a field", layout.fingerprint());
-            return Field::of_part(Part::new(layout, size_of::<T>(), order, version));
+            let mut post = self.cluster.post();
+            post.begin("making a field", layout.fingerprint());
+            return Field::of_part(Part::new(layout, size_of::<T>(), order, post.new_number()));
         }
         let (mut stored, mut axes) = (shape.clone(), shape.clone());
         for (position, axis) in order.into_iter().filter(|&axis| axis < shape.ndim()).enumerate() {

@@ -33,7 +33,9 @@ impl<T: Scalar, D: Dimension> Field<T, D> {
         let Part { layout, own, storage, .. } =
             self.residence.part.get_mut().map(|part| &mut **part).expect("it has one");
         let storage = storage.get_mut().unwrap_or_else(std::sync::PoisonError::into_inner);
-        storage.version = layout.cluster.post().begin("in `local_mut`", &layout.shape);
+        let mut post = layout.cluster.post();
+        post.begin("in `local_mut`", &layout.shape);
+        storage.version = post.new_number();
         storage.view(&own[..layout.shape.len()])
     }
 

@@ -89,6 +89,17 @@ impl Owners {
         self.runs[self.runs.partition_point(|run| run.0 <= element)].1
     }
 
+    /// The position of an element among those of this rank.
+    pub fn local(&self, element: u32) -> Option<usize> {
+        self.own.binary_search(&element).ok()
+    }
+
+    /// The positions of those that lie in a range.
+    pub fn own_among(&self, range: Range<isize>) -> Range<usize> {
+        let [start, end] = [range.start, range.end].map(|end| self.own.partition_point(|&own| (own as isize) < end));
+        start..end
+    }
+
     pub fn elements(&self, rank: usize) -> impl Iterator<Item = usize> {
         let starts = [0].into_iter().chain(self.runs.iter().map(|run| run.0));
         starts.zip(&self.runs).filter(move |(_, run)| run.1 == rank).flat_map(|(start, run)| start..run.0)
@@ -126,6 +137,13 @@ impl Layout {
             Some(Split::Owners(owners)) => owners.elements(rank).collect(),
         };
         self.shape.iter().zip(&self.splits).map(of_axis).collect()
+    }
+
+    /// How many different parts the ranks hold.
+    pub fn parts(&self) -> usize {
+        let parts =
+            |split: &Split| if let Split::Blocks(blocks) = split { blocks.count() } else { self.cluster.size() };
+        self.splits.iter().flatten().map(parts).product()
     }
 
     pub fn fingerprint(&self) -> u64 {

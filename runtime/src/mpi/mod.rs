@@ -8,6 +8,8 @@ mod cluster;
 mod compare;
 mod curve;
 mod decomposition;
+#[cfg(feature = "mpi")]
+pub(crate) mod engine;
 mod fields;
 mod layout;
 mod part;

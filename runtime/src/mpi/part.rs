@@ -1,5 +1,6 @@
 //! What one rank stores of a distributed field.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ndarray::{Array1, ArrayViewMut, Dimension, ShapeBuilder, s};
@@ -23,6 +24,8 @@ pub struct Part {
     whole: ([usize; DIMS], [isize; DIMS]),
     /// The extents of what this rank owns.
     pub own: [usize; DIMS],
+    /// Whether programs go to the GPU for its sake.
+    pub is_on_gpu: AtomicBool,
     /// Programs fetch halos for fields that they only read.
     pub storage: Mutex<Storage>,
 }
@@ -37,7 +40,7 @@ pub struct Storage {
     pub room: [usize; DIMS],
     /// In bytes.
     pub strides: [isize; DIMS],
-    /// The operation that last changed the values, which is the same on every rank.
+    /// It changes when any rank changes its values.
     pub version: u64,
     pub halos: Vec<Halo>,
 }
@@ -48,8 +51,9 @@ pub struct Halo {
     pub request: u64,
     /// The version of the values that it was sent from.
     pub version: u64,
-    /// A call holds its address.
-    pub values: Box<Buffer>,
+    /// On a mesh, the schedule in whose numbering the values also follow the rank's own.
+    pub placed_for: Option<u64>,
+    pub values: Buffer,
 }
 
 /// Bytes that start on a cache line. They are a field, so that they can stay on a GPU.
@@ -75,7 +79,14 @@ impl Buffer {
         Self(Field::from(memory.slice_move(s![skipped..skipped + words])))
     }
 
-    pub fn capacity(&self) -> usize {
+    /// The contents are lost if it grows.
+    pub fn reserve(&mut self, bytes: usize) {
+        if self.capacity() < bytes {
+            *self = Self::new(bytes);
+        }
+    }
+
+    fn capacity(&self) -> usize {
         8 * self.0.len()
     }
 
@@ -91,6 +102,12 @@ impl Buffer {
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         // SAFETY: as above, and any bytes make a word.
         unsafe { std::slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), self.capacity()) }
+    }
+}
+
+impl Default for Buffer {
+    fn default() -> Self {
+        Self::new(0)
     }
 }
 
@@ -144,7 +161,23 @@ impl Part {
         let fingerprint = order.iter().fold(layout.fingerprint(), |hash, &axis| hash.rotate_left(2) ^ axis as u64);
         let shape = std::array::from_fn(|axis| layout.shape.get(axis).copied().unwrap_or(1));
         let whole = (shape, strides(shape, 1, order).0);
-        Self { layout, fingerprint, whole, own, storage: Mutex::new(Storage::new(own, element, order, version)) }
+        Self {
+            layout,
+            fingerprint,
+            whole,
+            own,
+            is_on_gpu: false.into(),
+            storage: Mutex::new(Storage::new(own, element, order, version)),
+        }
+    }
+}
+
+impl RawArray {
+    /// # Safety
+    /// The array is still borrowed.
+    #[inline(always)]
+    pub(crate) unsafe fn part<'a>(&self) -> Option<&'a Part> {
+        unsafe { self.residence.as_ref() }?.part()
     }
 }
 
@@ -185,6 +218,11 @@ fn refuse(shape: &[usize]) -> ! {
 impl Clone for Part {
     fn clone(&self) -> Self {
         let _no_program_runs = self.layout.cluster.post();
-        Self { layout: self.layout.clone(), storage: Mutex::new(lock(&self.storage).clone()), ..*self }
+        Self {
+            layout: self.layout.clone(),
+            is_on_gpu: false.into(),
+            storage: Mutex::new(lock(&self.storage).clone()),
+            ..*self
+        }
     }
 }

@@ -3,7 +3,7 @@
 //! Every rank must do the same things in the same order. Each keeps a hash of what it has done, which tags its
 //! messages, so none is taken for another. A rank that waits for long asks its partner whether their hashes agree.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::hash::{BuildHasher, Hash};
 use std::time::{Duration, Instant};
 
@@ -57,19 +57,25 @@ pub struct Post {
     count: usize,
     stamps: VecDeque<u64>,
     doing: &'static str,
+    numbers: u64,
 }
 
 impl Post {
     pub fn new(wire: Option<Box<dyn Wire>>, rank: usize, size: usize) -> Self {
-        Self { wire, rank, size, traffic: Traffic::default(), count: 0, stamps: [0].into(), doing: "" }
+        Self { wire, rank, size, traffic: Traffic::default(), count: 0, stamps: [0].into(), doing: "", numbers: 0 }
     }
 
-    /// Begins an operation, whose `details` are the same on every rank. Gives a number that no other operation has.
-    pub fn begin(&mut self, doing: &'static str, details: impl Hash) -> u64 {
+    /// Begins an operation, whose `details` are the same on every rank.
+    pub fn begin(&mut self, doing: &'static str, details: impl Hash) {
         (self.count, self.doing) = (self.count + 1, doing);
         self.stamps.truncate(REMEMBERED_STAMPS);
         self.stamps.push_front(FxBuildHasher.hash_one((self.stamps[0], doing, details)));
-        self.count as u64
+    }
+
+    /// One that has not been given before, and is the same on every rank.
+    pub fn new_number(&mut self) -> u64 {
+        self.numbers += 1;
+        self.numbers
     }
 
     fn tag(&self) -> u16 {
@@ -91,9 +97,16 @@ impl Post {
         });
     }
 
-    pub fn expect(&mut self, from: usize, length: usize) {
+    /// Starts an exchange of halos, in which so many bytes are `expected` from each rank.
+    pub fn exchange(&mut self, sent: BTreeMap<usize, Vec<u8>>, expected: &BTreeMap<usize, usize>) {
         let tag = self.tag();
-        self.wire().expect(from, tag, length.min(LONGEST_MESSAGE));
+        self.traffic.exchanges += usize::from(!sent.is_empty() || !expected.is_empty());
+        expected.iter().for_each(|(&from, &length)| self.wire().expect(from, tag, length.min(LONGEST_MESSAGE)));
+        for (to, message) in sent {
+            self.traffic.messages += 1;
+            self.traffic.bytes += message.len();
+            self.send(to, message);
+        }
     }
 
     pub fn receive(&mut self, from: usize) -> Vec<u8> {

@@ -45,6 +45,9 @@ impl Cluster {
     ) -> Result<T, E> {
         let (rank, size) = (communicator.rank() as usize, communicator.size() as usize);
         let cluster = Self::new(Some(Box::new(Mpi::open(communicator)?)), rank, size);
+        #[cfg(feature = "cuda")]
+        crate::cuda::DEVICE_NUMBER
+            .store(communicator.split_shared(0).rank() as usize, std::sync::atomic::Ordering::Relaxed);
         if size == 1 {
             let result = work(&cluster);
             cluster.close();

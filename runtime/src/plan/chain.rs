@@ -6,9 +6,10 @@ use super::reductions::{Ranking, Reduction};
 use super::{SCRATCH_SLOT, Tree};
 use crate::bounds::{Bounds, DIMS, Order, Points};
 use crate::kernel::{Axis, Kernel, Variant};
-use crate::link::Mode;
+use crate::link::{Mode, Notes};
 use crate::memory::CACHE_LINE;
 
+#[derive(Clone)]
 pub struct Chain {
     pub stages: Vec<Tree<Vec<Stage>>>,
     pub stores: Vec<Store>,
@@ -25,6 +26,8 @@ impl Chain {
 /// Memory for an array. Swaps change which store a variable names.
 #[derive(Clone)]
 pub struct Store {
+    /// The least indices. They are zero, except for what a rank holds of a grid.
+    pub origin: [isize; DIMS],
     pub shape: [isize; DIMS],
     pub element: usize,
     pub home: Home,
@@ -50,7 +53,7 @@ pub enum Privacy {
 
 impl Store {
     pub fn window(shape: [isize; DIMS], element: usize) -> Self {
-        Self { shape, element, home: Home::Window, backing: None, privacy: Privacy::Any }
+        Self { origin: [0; DIMS], shape, element, home: Home::Window, backing: None, privacy: Privacy::Any }
     }
 
     pub fn whole(shape: [isize; DIMS], element: usize, placement: Placement) -> Self {
@@ -62,6 +65,10 @@ impl Store {
             Home::Whole(placement) => Some(placement),
             Home::Window => None,
         }
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        Bounds { lo: self.origin, hi: from_fn(|dim| self.origin[dim] + self.shape[dim]) }
     }
 
     pub fn bytes(&self) -> f64 {
@@ -141,6 +148,9 @@ pub struct Stage {
     pub accesses: Vec<Access>,
     /// Whether a time step begins here, where temporaries are likely to be dead.
     pub starts_step: bool,
+    /// Only a kernel has them.
+    #[cfg_attr(not(feature = "mpi"), allow(dead_code, reason = "they are for ranks"))]
+    pub notes: Option<&'static Notes>,
 }
 
 #[derive(Clone, Copy)]
@@ -203,7 +213,7 @@ impl Stage {
     pub fn copy(to: usize, from: usize, bounds: Bounds) -> Self {
         let subscripts = from_fn(|dim| Subscript { dim, scale: 1, ..Subscript::default() });
         let accesses = [(to, Mode::Write), (from, Mode::Read)].map(|(store, mode)| Access { store, mode, subscripts });
-        Self { code: Code::Copy, bounds, accesses: accesses.into(), starts_step: false }
+        Self { code: Code::Copy, bounds, accesses: accesses.into(), starts_step: false, notes: None }
     }
 
     pub fn kernel(&self) -> Option<&'static Kernel> {

@@ -13,19 +13,19 @@
 
 mod blocks;
 mod carry;
-mod chain;
+pub mod chain;
 mod cut;
-mod fills;
+pub mod fills;
 #[cfg(feature = "cuda")]
 pub mod gpu;
 mod mesh;
 mod pack;
-mod reductions;
+pub mod reductions;
 mod segment;
 mod share;
 mod sweep;
 mod tree;
-mod unroll;
+pub mod unroll;
 mod windows;
 
 use chain::{Chain, Home, Placement};
@@ -33,7 +33,6 @@ use segment::Segment;
 use sweep::{Course, Sweep};
 pub use tree::Tree;
 
-use crate::bounds::Bounds;
 use crate::kernel::ScalarBytes;
 use crate::link::{RawArray, Region};
 use crate::machine::{CACHES, Isa};
@@ -123,6 +122,22 @@ impl Plan {
     ) -> Option<Self> {
         let (mut chain, handle_swaps) = unroll::unroll(region, arrays, ints)?;
         fills::trim(&mut chain)?;
+        let plan = unsafe { Self::of_chain(chain, region, arrays, pool, tuning, reads_tables) }?;
+        Some(Self { handle_swaps, ..plan })
+    }
+
+    /// Steps 3 to 7. The chain's first stores are the `arrays`.
+    ///
+    /// # Safety
+    /// As for `new`.
+    pub unsafe fn of_chain(
+        mut chain: Chain,
+        region: &Region,
+        arrays: &[RawArray],
+        pool: usize,
+        tuning: Tuning,
+        reads_tables: bool,
+    ) -> Option<Self> {
         let written = (0..arrays.len()).map(|array| chain.stages().any(|(stage, _)| stage.writes(array))).collect();
         let layout = tuning.layout.map_or_else(|| pack::best_layout(&chain, region.layouts), |n| n % region.layouts);
         let work: f64 = chain.stages().map(|(stage, times)| stage.work(&stage.bounds, layout) * times).sum();
@@ -134,8 +149,9 @@ impl Plan {
         if let Some(division) = mesh::Division::of(&chain, &settings) {
             let plan = unsafe { mesh::plan(chain, division, reads_tables.then_some(arrays), &settings) }?;
             let may_be_better_alone = may_be_better_alone(&plan.phases, plan.counts.threads, work);
-            return Some(Self { written, handle_swaps, may_be_better_alone, ..plan });
+            return Some(Self { written, may_be_better_alone, ..plan });
         }
+        let untouched = (threads > 1 && tuning.threads.is_none()).then(|| chain.clone());
         pack::realign(&mut chain, &settings);
 
         let Chain { mut stages, mut stores, reductions } = chain;
@@ -145,7 +161,7 @@ impl Plan {
         let accumulator_bytes = reductions::accumulator_bytes(reductions, threads);
         let mut used = accumulator_bytes;
         for (store, order) in segment::outliving(&segments, &stores) {
-            let bounds = Bounds::of_shape(stores[store].shape);
+            let bounds = stores[store].bounds();
             let anchor = Tree::leaves(&segments).find_map(|(segment, _)| chain::anchor(&segment.stages, store));
             let placement = Placement::in_scratch(&mut used, &bounds, anchor, stores[store].element, order);
             stores[store].home = Home::Whole(placement);
@@ -156,9 +172,9 @@ impl Plan {
         let phases = Tree::flat_map(segments, &mut |segment| {
             phases(segment, &stores, used, &mut window_bytes, &settings, &mut counts)
         });
-        if counts.threads == 1 && threads > 1 && tuning.threads.is_none() {
+        if let Some(chain) = untouched.filter(|_| counts.threads == 1) {
             // The segments were kept short for threads that got no share.
-            return unsafe { Self::new(region, arrays, ints, 1, tuning, reads_tables) };
+            return unsafe { Self::of_chain(chain, region, arrays, 1, tuning, reads_tables) };
         }
         let window_bytes = window_bytes.next_multiple_of(PAGE);
         counts.scratch_bytes = counts.scratch_bytes.next_multiple_of(PAGE) + counts.threads * window_bytes;
@@ -166,7 +182,7 @@ impl Plan {
         Some(Self {
             phases,
             written,
-            handle_swaps,
+            handle_swaps: Vec::new(),
             accumulator_bytes,
             window_bytes,
             tables: Vec::new(),

@@ -1,5 +1,6 @@
 //! Sequences with repeats, which keep the plan of a long time loop small.
 
+#[derive(Clone)]
 pub enum Tree<T> {
     Leaf(T),
     Repeat(usize, Vec<Tree<T>>),

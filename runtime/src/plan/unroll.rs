@@ -15,9 +15,20 @@ type Stages = Vec<Tree<Vec<Stage>>>;
 
 /// Also gives the swaps to apply to the caller's variables afterwards. `None` if a footprint leaves its array.
 pub fn unroll(region: &Region, arrays: &[RawArray], ints: &[isize]) -> Option<(Chain, Vec<(usize, usize)>)> {
+    unroll_to(UNROLLED_STAGES, region, arrays, ints)
+}
+
+/// Repeats the trips of a time loop as soon as they have `enough` stages.
+pub fn unroll_to(
+    enough: usize,
+    region: &Region,
+    arrays: &[RawArray],
+    ints: &[isize],
+) -> Option<(Chain, Vec<(usize, usize)>)> {
     let mut unroller = Unroller {
         region,
         ints,
+        enough,
         stores: Vec::new(),
         holds: (0..region.arrays.len()).collect(),
         emitted: 0,
@@ -44,6 +55,7 @@ fn is_mesh(stages: &Stages) -> bool {
 struct Unroller<'a> {
     region: &'a Region,
     ints: &'a [isize],
+    enough: usize,
     stores: Vec<Store>,
     /// The store that each array variable names at this point.
     holds: Vec<usize>,
@@ -109,9 +121,9 @@ impl Unroller<'_> {
     fn steps(&mut self, steps: &[Step], out: &mut Stages) -> Option<()> {
         for step in steps {
             match *step {
-                Step::Launch { kernel, bounds, accesses } => {
+                Step::Launch { kernel, bounds, accesses, notes } => {
                     let stage = self.launch(kernel, self.bounds(bounds), accesses)?;
-                    self.push(stage, out);
+                    self.push(Stage { notes: Some(notes), ..stage }, out);
                 }
                 Step::Reduce { fold, reducer, orders, loops, bounds, accesses: [value, detail, values] } => {
                     let reduction = Reduction { reducer: reducer(fold), number: self.reduction(detail.array) };
@@ -152,7 +164,7 @@ impl Unroller<'_> {
 
     /// `None` if a footprint leaves its array.
     fn checked(&self, code: Code, bounds: Bounds, accesses: Vec<Access>) -> Option<Stage> {
-        let stage = Stage { code, bounds, accesses, starts_step: false };
+        let stage = Stage { code, bounds, accesses, starts_step: false, notes: None };
         let inside =
             |(access, footprint): (&Access, _)| Bounds::of_shape(self.stores[access.store].shape).contains(&footprint);
         (bounds.is_empty() || stage.footprints().all(inside)).then_some(stage)
@@ -193,7 +205,7 @@ impl Unroller<'_> {
             self.trip(body, count, &mut unrolled)?;
             trips += 1;
             if self.holds == holds
-                && (self.emitted == emitted || self.emitted - emitted >= UNROLLED_STAGES || is_mesh(&unrolled))
+                && (self.emitted == emitted || self.emitted - emitted >= self.enough || is_mesh(&unrolled))
             {
                 break;
             }

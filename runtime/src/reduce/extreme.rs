@@ -105,6 +105,10 @@ unsafe impl<T: Bounded, const GREATEST: bool> Accumulator<T> for Extreme<T, GREA
         }
     }
 
+    fn renumber(&mut self, new: &dyn Fn(isize) -> isize) {
+        self.rank = if self.found { new(self.rank) } else { 0 };
+    }
+
     fn result(&self) -> (T, isize) {
         if self.found { (self.value, self.rank) } else { (T::IGNORED[usize::from(!GREATEST)], -1) }
     }

@@ -5,6 +5,8 @@ mod arrays;
 mod exact;
 mod extreme;
 mod integer;
+#[cfg(feature = "mpi")]
+mod ranks;
 mod stages;
 mod sum;
 
@@ -51,6 +53,8 @@ unsafe trait Accumulator<T> {
     fn add_block(&mut self, values: &[T], ranks: Ranks);
     fn merge(&mut self, other: &Self);
     fn result(&self) -> (T, isize);
+    /// Changes the rank of the point that it has found, if any.
+    fn renumber(&mut self, _new: &dyn Fn(isize) -> isize) {}
 }
 
 macro_rules! reducible {

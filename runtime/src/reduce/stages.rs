@@ -16,9 +16,16 @@ pub const ACCUMULATOR_BYTES: usize = 640;
 #[derive(Clone, Copy)]
 pub struct Reducer {
     /// Its arguments are the values, which may have any strides; their ranks, in place of addresses; and an accumulator.
-    accumulate: [Entry; 3],
+    pub(super) accumulate: [Entry; 3],
     /// Its arguments are the two results, the first accumulator, and the end of the last. It leaves them empty.
     pub(crate) finish: Entry,
+    /// As `finish`, but its first result is an accumulator, which it adds to.
+    pub(super) merge: Entry,
+    /// Whether it finishes so for a rank, whose accumulator is then merged with the others'.
+    #[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "only the GPU has to ask"))]
+    pub(crate) hands_over: bool,
+    #[cfg_attr(not(feature = "mpi"), expect(dead_code, reason = "it is for ranks"))]
+    pub(crate) renumber: unsafe fn(*mut u8, &dyn Fn(isize) -> isize),
     /// What it computes, and of which type.
     #[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "the GPU has accumulators of its own"))]
     pub(crate) of: (Fold, &'static str),
@@ -31,12 +38,21 @@ impl Reducer {
         let accumulate = [baseline::<T, A> as Entry, avx2::<T, A>, avx512::<T, A>];
         #[cfg(not(target_arch = "x86_64"))]
         let accumulate = [baseline::<T, A> as Entry; 3];
-        Self { accumulate, finish: finish::<T, A>, of: (fold, T::NAME) }
+        let renumber = |own: *mut u8, new: &dyn Fn(isize) -> isize| unsafe { (*own.cast::<A>()).renumber(new) };
+        Self {
+            accumulate,
+            finish: finish::<T, A>,
+            merge: merge::<T, A>,
+            hands_over: false,
+            renumber,
+            of: (fold, T::NAME),
+        }
     }
 
     /// The first result is an accumulator itself.
     pub(super) fn merging<T: Scalar, A: Accumulator<T>>() -> Self {
-        Self { finish: merge::<T, A>, ..Self::of::<T, A>(Fold::AddToSum) }
+        let reducer = Self::of::<T, A>(Fold::AddToSum);
+        Self { finish: reducer.merge, ..reducer }
     }
 
     pub(crate) fn accumulate(&self, isa: Isa) -> Entry {

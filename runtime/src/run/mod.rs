@@ -6,6 +6,8 @@ mod trial;
 
 use std::time::Instant;
 
+#[cfg(feature = "mpi")]
+pub use cache::with_workspace;
 #[cfg(feature = "cuda")]
 pub use cache::{MOST_PLANS, extend_key};
 
@@ -13,7 +15,7 @@ use crate::Target;
 use crate::gpu::{GpuError, fail};
 use crate::kernel::ScalarBytes;
 use crate::link::{Kind, RawArray, Region, Slice};
-use crate::plan::{FIRST_OUTER_SLOT, Phase, SCALARS_SLOT, SCRATCH_SLOT, WINDOWS_SLOT};
+use crate::plan::{FIRST_OUTER_SLOT, Phase, Plan, SCALARS_SLOT, SCRATCH_SLOT, WINDOWS_SLOT};
 use crate::testing::Counts;
 
 /// Runs `region`, unless `prepare` or a check of the runtime's own declines. Then nothing has been touched, and the
@@ -65,14 +67,16 @@ unsafe fn launch(
     ints: &[isize],
     scalars: &ScalarBytes,
 ) -> Option<()> {
-    let is_distributed = |raw: &RawArray| unsafe { raw.residence.as_ref() }.is_some_and(|own| own.part().is_some());
-    assert!(!arrays.iter().any(is_distributed), "programs do not take distributed fields yet");
     for &Slice { array, axis, first, length } in region.slices {
         let (raw, element) = (&mut arrays[array], region.arrays[array].element);
         // A slice that is out of range comes out empty, and the planner declines if anything touches it.
         let first = usize::try_from(first.value(ints)).ok().filter(|first| first + length <= raw.shape[axis]);
         raw.first = raw.first.wrapping_offset((first.unwrap_or(0) * element) as isize * raw.strides[axis]);
         raw.shape[axis] = first.map_or(0, |_| length);
+    }
+    #[cfg(feature = "mpi")]
+    if arrays.iter().any(|array| unsafe { array.part() }.is_some()) {
+        return unsafe { crate::mpi::engine::launch(region, arrays, ints, scalars) };
     }
     #[cfg(feature = "cuda")]
     if region.is_for_gpu {
@@ -85,32 +89,41 @@ unsafe fn launch(
         if aliased(region, arrays, &plan.written) {
             return None;
         }
-        arrays.iter().zip(&plan.written).for_each(|(array, &changes)| unsafe { array.fetch(changes) });
+        // Room for either plan, so that a trial allocates nothing.
+        workspace.scratch(plans.scratch_bytes());
         plan.counts.record();
-        let scratch = workspace.scratch(plans.scratch_bytes());
-        // SAFETY: the accumulators are part of the scratch.
-        unsafe { scratch.write_bytes(0, plan.accumulator_bytes) };
-        let bases = &mut workspace.bases;
-        bases.clear();
-        for thread in 1..=plan.counts.threads {
-            let windows = scratch.wrapping_add(plan.counts.scratch_bytes - thread * plan.window_bytes);
-            let mut own = [std::ptr::null_mut(); FIRST_OUTER_SLOT];
-            (own[SCALARS_SLOT], own[SCRATCH_SLOT], own[WINDOWS_SLOT]) =
-                (scalars.as_ptr().cast_mut().cast(), scratch, windows);
-            bases.extend(own.into_iter().chain(arrays.iter().map(|array| array.first)));
-        }
-        let addresses = Addresses { bases, slots: FIRST_OUTER_SLOT + arrays.len(), scalars };
         let start = plans.alone.as_ref().map(|_| Instant::now());
-        // SAFETY: the plan has checked every footprint, and the lanes of a phase are independent.
-        workspace.team.run(plan.counts.threads, &plan.phases, &|phase, lane, thread| unsafe {
-            addresses.run(phase, lane, thread)
-        });
+        unsafe { execute(plan, arrays, scalars, workspace) };
         if let Some(start) = start {
             plans.trial.record(start.elapsed());
         }
         unsafe { swap_handles(arrays, &plan.handle_swaps) };
         Some(())
     })
+}
+
+/// # Safety
+/// The plan was made for arrays like these, and the scalars are its region's.
+#[inline]
+pub unsafe fn execute(plan: &Plan, arrays: &[RawArray], scalars: &ScalarBytes, workspace: &mut cache::Workspace) {
+    arrays.iter().zip(&plan.written).for_each(|(array, &changes)| unsafe { array.fetch(changes) });
+    let scratch = workspace.scratch(plan.counts.scratch_bytes);
+    // SAFETY: the accumulators are part of the scratch.
+    unsafe { scratch.write_bytes(0, plan.accumulator_bytes) };
+    let bases = &mut workspace.bases;
+    bases.clear();
+    for thread in 1..=plan.counts.threads {
+        let windows = scratch.wrapping_add(plan.counts.scratch_bytes - thread * plan.window_bytes);
+        let mut own = [std::ptr::null_mut(); FIRST_OUTER_SLOT];
+        (own[SCALARS_SLOT], own[SCRATCH_SLOT], own[WINDOWS_SLOT]) =
+            (scalars.as_ptr().cast_mut().cast(), scratch, windows);
+        bases.extend(own.into_iter().chain(arrays.iter().map(|array| array.first)));
+    }
+    let addresses = Addresses { bases, slots: FIRST_OUTER_SLOT + arrays.len(), scalars };
+    // SAFETY: the plan has checked every footprint, and the lanes of a phase are independent.
+    workspace
+        .team
+        .run(plan.counts.threads, &plan.phases, &|phase, lane, thread| unsafe { addresses.run(phase, lane, thread) });
 }
 
 /// # Safety

@@ -135,6 +135,11 @@ impl Maker {
             Code::Accumulate { reduction, ranking, .. } => {
                 return self.passes(stage, reduction.reducer, ranking, self.first_accumulator + reduction.number);
             }
+            Code::Finish(reduction) if reduction.reducer.hands_over => {
+                let accumulator = self.first_accumulator + reduction.number;
+                stage = Stage::copy(stage.accesses[0].store, accumulator, self.stores[accumulator].bounds());
+                Kind::Copy
+            }
             Code::Finish(reduction) => {
                 if let Fold::AddToSum = reduction.reducer.of.0 {
                     stage.accesses[0] = self.anywhere(stage.accesses[0].store);

@@ -45,7 +45,7 @@ pub fn place(
     let mut used = 0;
     let use_of = |(number, &stays): (usize, &bool)| {
         let (store, Some(life)) = (&mut stores[number], &lives[number]) else { return Use::default() };
-        let bounds = if stays { Bounds::of_shape(store.shape) } else { life.touched };
+        let bounds = if stays { store.bounds() } else { life.touched };
         let writes = !traffic.written[number].is_empty();
         let is_replaced = Points::from(bounds).without(&traffic.written[number]).is_empty();
         let staging = store.placement().copied().filter(|_| !stays).map(|host| {

@@ -1,0 +1,87 @@
+//! Runs a region on distributed fields. Every rank unrolls the same chain, with global shapes, and then:
+//!
+//! 1. `spread` says who owns what of the temporaries, and refuses what cannot be divided.
+//! 2. `rounds` cuts the chain where halos are to be exchanged, and at reductions.
+//! 3. `grid` or `mesh` goes back through each round from what this rank owns, to find what it must compute and fetch.
+//!    The ranks then tell each other what to send.
+//! 4. `call` carries the `schedule` out. Each `task` in it is a chain for the planner of one processor.
+
+mod call;
+mod grid;
+mod holder;
+mod mesh;
+mod problem;
+mod rounds;
+mod schedule;
+mod selection;
+mod spread;
+mod task;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rustc_hash::FxHashMap;
+
+use self::call::{Buffers, Call};
+use self::problem::{Problem, Views};
+use self::schedule::Schedule;
+use super::part::lock;
+use crate::kernel::ScalarBytes;
+use crate::link::{RawArray, Region};
+use crate::profile::{Activity, timed};
+use crate::testing::{Counts, TUNING};
+
+/// Past this many the cache starts afresh, on all ranks at once.
+const MOST_SCHEDULES: usize = 256;
+
+/// What a rank keeps between calls.
+#[derive(Default)]
+pub struct Engine {
+    schedules: FxHashMap<(usize, Vec<isize>), Arc<Schedule>>,
+    buffers: Buffers,
+}
+
+/// `None` if the region declines, which it does on all ranks or on none.
+///
+/// # Safety
+/// As for `Launcher::launch`. The arrays have been sliced, and at least one is distributed.
+pub unsafe fn launch(
+    region: &'static Region,
+    arrays: &[RawArray],
+    ints: &[isize],
+    scalars: &ScalarBytes,
+) -> Option<()> {
+    let views = unsafe { Views::new(region, arrays, ints) };
+    let cluster = views.cluster();
+    let (mut post, mut engine) = (cluster.post(), cluster.engine());
+    let (ints, depth) = (&ints[..region.planned_ints], TUNING.get().and_then(|tuning| tuning.depth));
+    let mut key = Vec::from_iter(ints.iter().copied().chain(depth.map(|depth| depth as isize)));
+    views.add_to(&mut key);
+    post.begin("in a program", (&key, region.arrays.len(), region.steps.len(), region.is_for_gpu));
+
+    let key = (std::ptr::from_ref(region).addr(), key);
+    let version = |array: usize| views.parts[array].map(|part| lock(&part.storage).version);
+    let suits =
+        |schedule: &&Arc<Schedule>| schedule.tables.iter().all(|table| version(table.store) == Some(table.version));
+    let schedule = match engine.schedules.get(&key).filter(suits) {
+        Some(schedule) => schedule.clone(),
+        None => {
+            Counts { plans: 1, ..Counts::default() }.record();
+            let plan = || Some(Schedule::new(Problem::new(&views, ints, depth, &mut post)?, &mut post));
+            let schedule = Arc::new(timed(Activity::Planning, 0, plan)?);
+            if engine.schedules.len() >= MOST_SCHEDULES {
+                engine.schedules.clear();
+            }
+            engine.schedules.insert(key, schedule.clone());
+            schedule
+        }
+    };
+    if views.are_aliased(&schedule.written) {
+        return None;
+    }
+    schedule.limits.iter().for_each(|limit| limit.check(scalars));
+    views.parts.iter().flatten().for_each(|part| _ = part.is_on_gpu.fetch_or(region.is_for_gpu, Relaxed));
+    Counts { compiled: 1, ..Counts::default() }.record();
+    unsafe { Call::run(&schedule, &views, scalars, &mut post, &mut engine.buffers) };
+    Some(())
+}
