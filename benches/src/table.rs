@@ -19,6 +19,7 @@ macro_rules! workload {
             name: stringify!($program),
             parameters: &[$((stringify!($parameter), $kind)),*],
             contiguous: None,
+            split: &[NI, NJ],
             seed: seeds::gentle_flow,
             call: |values| {
                 let [$($parameter),*] = values else { unreachable!("each parameter has a value") };
@@ -94,7 +95,8 @@ pub static WORKLOADS: &[Workload] = &[
         dy: Real,
         rho: Real,
         nu: Real,
-    )),
+    ))
+    .split_along(CAVITY),
     workload!(fvtp2d(
         q: Read(CELLS),
         crx: Read(X_FACES),
@@ -132,7 +134,8 @@ pub static WORKLOADS: &[Workload] = &[
         let [mfx, mfy] = [mfx, mfy].map(|flux| flux.given().map(Into::into));
         let [fx, fy] = [fx, fy].map(Into::into);
         fvtp2d::fvtp2d(q, crx, cry, xfx, yfx, area, dxa, dya, flavour, mfx, mfy, damping.as_ref(), fx, fy)
-    }),
+    })
+    .split_along(TILE),
     workload!(tra_adv(
         tracer: Updated(OCEAN),
         temp: Read(OCEAN),
@@ -147,7 +150,8 @@ pub static WORKLOADS: &[Workload] = &[
         upwind: Read(SURFACE),
         river_z: Read(&[NK]),
         iterations: Count,
-    )),
+    ))
+    .split_along(SURFACE),
     workload!(icon_diffusion(
         vn: Updated(ON_EDGES),
         wgtfac_c: Read(ON_CELLS),
@@ -185,6 +189,7 @@ pub static WORKLOADS: &[Workload] = &[
         &mut fields!(Diagnostics { kh_smag_e, div_ic, hdef_ic }),
     ))
     .stored_along(NK)
+    .split_along(&[NCELLS, NEDGES, NVERTICES])
     .seeded_by(seeds::rough_wind),
     workload!(graupel(
         t: Updated(ON_CELLS),
@@ -213,5 +218,6 @@ pub static WORKLOADS: &[Workload] = &[
         dt.into(),
         qnc.into(),
     ))
+    .split_along(&[NCELLS])
     .seeded_by(seeds::cloudy_columns),
 ];

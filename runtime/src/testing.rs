@@ -7,6 +7,8 @@ pub use crate::machine::Isa;
 pub use crate::mpi::{Traffic, ranks};
 use crate::target::with_value;
 
+pub const HAS_MPI: bool = cfg!(feature = "mpi");
+
 /// Overrides for the planner's choices. None of them can change a result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tuning {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Parser;
-use foehn::Target;
+use foehn::{Cluster, Target};
 
 use crate::{Case, Layout, Workload, output};
 
@@ -26,14 +26,29 @@ struct Options {
     /// Time calls for this long, and print a line of JSON
     #[arg(long, value_name = "S", value_parser = parse_seconds, allow_negative_numbers = true)]
     seconds: Option<Duration>,
-    /// cpu, or plain for the code as written [default: FOEHN_TARGET, or else cpu]
-    #[arg(long)]
-    target: Option<Target>,
+    /// cpu, plain for the code as written, or mpi for the ranks that mpirun starts [default: FOEHN_TARGET, or else cpu]
+    #[arg(long, value_parser = parse_place)]
+    target: Option<Place>,
     /// The order of the arrays' axes in memory; they are converted outside the timing
     #[arg(long, value_enum, default_value_t = Layout::Tuned)]
     layout: Layout,
     #[arg(long, hide = true)]
     explain: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    Process(Target),
+    /// Each runs on `FOEHN_TARGET`.
+    Ranks,
+}
+
+fn parse_place(text: &str) -> Result<Place> {
+    if text.trim().eq_ignore_ascii_case("mpi") {
+        ensure!(foehn::testing::HAS_MPI, "this build has no MPI; build it with `--features mpi`");
+        return Ok(Place::Ranks);
+    }
+    text.parse().map(Place::Process).map_err(|error| anyhow!("{error}, mpi"))
 }
 
 fn parse_seconds(text: &str) -> Result<Duration> {
@@ -42,7 +57,12 @@ fn parse_seconds(text: &str) -> Result<Duration> {
 
 /// Does what the process's arguments ask, with one of `workloads`.
 pub fn main(workloads: &'static [Workload]) -> ExitCode {
-    match run(&Options::parse(), workloads) {
+    let options = Options::parse();
+    let outcome = match options.target {
+        Some(Place::Ranks) => Cluster::run(|cluster| run(&options, workloads, cluster)),
+        _ => run(&options, workloads, &Cluster::alone()),
+    };
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
@@ -51,7 +71,7 @@ pub fn main(workloads: &'static [Workload]) -> ExitCode {
     }
 }
 
-fn run(options: &Options, workloads: &'static [Workload]) -> Result<()> {
+fn run(options: &Options, workloads: &'static [Workload], cluster: &Cluster) -> Result<()> {
     ensure!(options.explain.is_none(), "--explain is not supported yet");
     let Some(workload) = workloads.iter().find(|workload| workload.name == options.name) else {
         let names: Vec<_> = workloads.iter().map(|workload| workload.name).collect();
@@ -59,20 +79,26 @@ fn run(options: &Options, workloads: &'static [Workload]) -> Result<()> {
     };
     let mut case = Case::read(workload, &options.input, options.layout)
         .with_context(|| format!("cannot read {}", options.input.display()))?;
+    if cluster.size() > 1 {
+        case = case.distributed(cluster);
+    }
 
     let mut work = || match options.seconds {
-        Some(duration) => print_timing(case.sample(duration)),
+        Some(duration) => Some(case.sample(duration)).filter(|_| cluster.rank() == 0).map_or(Ok(()), print_timing),
         None => {
             case.call();
             Ok(())
         }
     };
     match options.target {
-        Some(target) => foehn::on(target, work),
-        None => work(),
+        Some(Place::Process(target)) => foehn::on(target, work),
+        _ => work(),
     }?;
-    output::write(&options.output, &case.outputs())
-        .with_context(|| format!("cannot write {}", options.output.display()))
+    let outputs = case.outputs();
+    if cluster.rank() > 0 {
+        return Ok(());
+    }
+    output::write(&options.output, &outputs).with_context(|| format!("cannot write {}", options.output.display()))
 }
 
 fn print_timing(mut samples: Vec<Duration>) -> Result<()> {

@@ -6,6 +6,7 @@ mod cli;
 mod input;
 mod layout;
 mod output;
+mod ranks;
 mod read;
 mod seeded;
 mod shape;

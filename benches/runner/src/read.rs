@@ -14,7 +14,7 @@ impl Case {
     pub fn read(workload: &'static Workload, path: &Path, layout: Layout) -> Result<Self> {
         let mut reader = Reader { workload, layout, input: Input::open(path)?, sizes: Sizes::default() };
         let values = workload.parameters.iter().map(|&(name, kind)| reader.value(name, kind));
-        Ok(Self { workload, values: values.collect::<Result<_>>()? })
+        Ok(Self::new(workload, values.collect::<Result<_>>()?))
     }
 }
 

@@ -27,7 +27,7 @@ impl Case {
         };
         let sizes = Sizes::chosen(first, extents, &sizes);
         let mut seeder = Seeder { workload, layout, sizes, count, random: Rng::with_seed(1) };
-        Self { workload, values: workload.parameters.iter().map(|&(name, kind)| seeder.value(name, kind)).collect() }
+        Self::new(workload, workload.parameters.iter().map(|&(name, kind)| seeder.value(name, kind)).collect())
     }
 
     /// Calls the program once, and gives the bits of each output in C order.

@@ -26,6 +26,10 @@ impl Extent {
         self.size == other.size
     }
 
+    pub(crate) fn without_halo(self, length: usize) -> usize {
+        length - self.halo
+    }
+
     pub const fn at_least(self, least: usize) -> Self {
         Self { least, ..self }
     }

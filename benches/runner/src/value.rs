@@ -1,7 +1,7 @@
 //! The arguments of a program, in one type.
 
-use foehn::{Field1, Field2, Field3};
-use ndarray::{ArrayD, ArrayViewD};
+use foehn::{Decomposition, Field1, Field2, Field3};
+use ndarray::{Array, ArrayD, ArrayViewMutD};
 
 /// One argument. `into` gives it the type that the program asks for.
 #[derive(Clone)]
@@ -36,27 +36,59 @@ impl Value {
         Self::Table(array.into_dimensionality().expect("a table has two axes").into())
     }
 
-    pub(crate) fn view(&self) -> Option<ArrayViewD<'_, f64>> {
+    pub(crate) fn shape(&self) -> &[usize] {
         match self {
-            Self::Field1(field) => Some(field.view().into_dyn()),
-            Self::Field2(field) => Some(field.view().into_dyn()),
-            Self::Field3(field) => Some(field.view().into_dyn()),
-            Self::Table(_) | Self::Count(_) | Self::Counts(_) | Self::Real(_) | Self::Absent => None,
+            Self::Field1(field) => field.shape(),
+            Self::Field2(field) => field.shape(),
+            Self::Field3(field) => field.shape(),
+            Self::Table(table) => table.shape(),
+            Self::Count(_) | Self::Counts(_) | Self::Real(_) | Self::Absent => &[],
+        }
+    }
+
+    /// A whole array of reals, unless another rank gets it.
+    pub(crate) fn gather(&self) -> Option<ArrayD<f64>> {
+        match self {
+            Self::Field1(field) => field.gather().map(Array::into_dyn),
+            Self::Field2(field) => field.gather().map(Array::into_dyn),
+            Self::Field3(field) => field.gather().map(Array::into_dyn),
+            _ => None,
+        }
+    }
+
+    /// This rank's part of an array of reals, which counts as changed.
+    pub(crate) fn local_mut(&mut self) -> Option<ArrayViewMutD<'_, f64>> {
+        match self {
+            Self::Field1(field) => Some(field.local_mut().into_dyn()),
+            Self::Field2(field) => Some(field.local_mut().into_dyn()),
+            Self::Field3(field) => Some(field.local_mut().into_dyn()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn distributed(self, decomposition: &Decomposition) -> Self {
+        match self {
+            Self::Field1(field) => Self::Field1(decomposition.distribute(&field)),
+            Self::Field2(field) => Self::Field2(decomposition.distribute(&field)),
+            Self::Field3(field) => Self::Field3(decomposition.distribute(&field)),
+            Self::Table(table) => Self::Table(decomposition.distribute(&table)),
+            other => other,
         }
     }
 
     /// Copies `initial` into the same buffer, unless the program swapped that for one with another layout.
-    pub(crate) fn restore(&mut self, initial: &Self) {
-        match (self, initial) {
-            (Self::Field2(field), Self::Field2(initial)) if field.strides() == initial.strides() => {
-                field.assign(initial)
-            }
-            (Self::Field3(field), Self::Field3(initial)) if field.strides() == initial.strides() => {
-                field.assign(initial)
-            }
-            (value, _) => *value = initial.clone(),
+    pub(crate) fn restore(&mut self, initial: &mut Self) {
+        match self.local_mut().zip(initial.local_mut()) {
+            Some((mut own, initial)) if memory_order(&own) == memory_order(&initial) => own.assign(&initial),
+            _ => *self = initial.clone(),
         }
     }
+}
+
+fn memory_order(array: &ArrayViewMutD<f64>) -> Vec<usize> {
+    let mut axes = Vec::from_iter(0..array.ndim());
+    axes.sort_by_key(|&axis| array.strides()[axis]);
+    axes
 }
 
 macro_rules! conversions {

@@ -9,6 +9,8 @@ pub struct Workload {
     pub parameters: &'static [(&'static str, Kind)],
     /// The axis that [`crate::Layout::Tuned`] makes contiguous in the arrays that have it, if not their last.
     pub contiguous: Option<Extent>,
+    /// The axes that ranks divide: one or two of a grid, or each kind of element of a mesh.
+    pub split: &'static [Extent],
     /// Makes up the numbers of [`crate::Case::seeded`].
     pub seed: fn(Draw) -> f64,
     /// Calls the program, given a value for each parameter.
@@ -18,6 +20,10 @@ pub struct Workload {
 impl Workload {
     pub const fn stored_along(self, axis: Extent) -> Self {
         Self { contiguous: Some(axis), ..self }
+    }
+
+    pub const fn split_along(self, split: &'static [Extent]) -> Self {
+        Self { split, ..self }
     }
 
     pub const fn seeded_by(self, seed: fn(Draw) -> f64) -> Self {
@@ -52,4 +58,16 @@ pub enum Kind {
     Choices(&'static [usize], Extent),
     /// An input that belongs to the named option. A file holds all of an option's inputs or none.
     Optional(&'static str, &'static Kind),
+}
+
+impl Kind {
+    /// Those of an array of reals or of a table.
+    pub(crate) fn extents(self) -> &'static [Extent] {
+        match self {
+            Self::Read(extents) | Self::Updated(extents) | Self::Written(extents) => extents,
+            Self::Neighbours { shape, .. } => shape,
+            Self::Optional(_, kind) => kind.extents(),
+            Self::Count | Self::Real | Self::Choice(_) | Self::Choices(..) => &[],
+        }
+    }
 }

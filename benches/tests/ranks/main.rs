@@ -1,0 +1,6 @@
+//! The workloads across ranks.
+
+mod memory;
+mod messages;
+mod mpirun;
+mod same_bits;
