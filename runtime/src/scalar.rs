@@ -268,5 +268,9 @@ float_numbers!(f32 f64);
 /// Both values are computed already, so this needs no branch.
 #[inline(always)]
 pub fn select<T: Scalar>(condition: bool, then: T, otherwise: T) -> T {
+    // The hint is many calls in a build that is not optimised.
+    if cfg!(debug_assertions) {
+        return if condition { then } else { otherwise };
+    }
     std::hint::select_unpredictable(condition, then, otherwise)
 }

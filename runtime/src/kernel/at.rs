@@ -83,7 +83,8 @@ impl<const N: usize> Args for [Arg; N] {
     }
 }
 
-/// A point of a kernel's box, and the means to reach the arrays around it.
+/// A point of a kernel's box, and the means to reach the arrays around it. Its methods borrow it, since an unoptimised
+/// build would make every copy.
 #[derive(Clone, Copy)]
 pub struct At<'a, L, const VECTOR: bool> {
     pub(super) args: &'a [Arg],
@@ -107,12 +108,12 @@ impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
     /// # Safety
     /// The argument exists. The planner gives each kernel one for each of its accesses.
     #[inline(always)]
-    pub(super) unsafe fn arg(self, arg: usize) -> &'a Arg {
+    pub(super) unsafe fn arg(&self, arg: usize) -> &'a Arg {
         unsafe { &*self.args.as_ptr().add(arg) }
     }
 
     #[inline(always)]
-    pub fn index<const DIM: usize>(self) -> isize {
+    pub fn index<const DIM: usize>(&self) -> isize {
         self.x[const { position(L::ORDER, DIM) }]
     }
 
@@ -122,7 +123,7 @@ impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
     /// # Safety
     /// The argument exists, has elements of type `T`, and covers that place.
     #[inline(always)]
-    pub unsafe fn load<T, const FOLLOWS: u8, const STRIDED: u8>(self, arg: usize, offsets: [isize; DIMS]) -> T {
+    pub unsafe fn load<T, const FOLLOWS: u8, const STRIDED: u8>(&self, arg: usize, offsets: [isize; DIMS]) -> T {
         unsafe { self.address::<T, FOLLOWS, STRIDED>(arg, offsets).read() }
     }
 
@@ -132,7 +133,7 @@ impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
     /// As for `load`.
     #[inline(always)]
     pub unsafe fn gather<T, const FOLLOWS: u8, const STRIDED: u8>(
-        self,
+        &self,
         arg: usize,
         offsets: [isize; DIMS],
         bytes: isize,
@@ -145,7 +146,7 @@ impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
     /// # Safety
     /// The argument exists.
     #[inline(always)]
-    pub unsafe fn prefetch<T, const FOLLOWS: u8, const STRIDED: u8>(self, arg: usize, offsets: [isize; DIMS]) {
+    pub unsafe fn prefetch<T, const FOLLOWS: u8, const STRIDED: u8>(&self, arg: usize, offsets: [isize; DIMS]) {
         if const { (FOLLOWS & !STRIDED) >> L::ORDER[3] & 1 == 1 } {
             prefetch(unsafe { self.address::<T, FOLLOWS, STRIDED>(arg, offsets) }.wrapping_byte_add(self.ahead).cast());
         }
@@ -153,7 +154,7 @@ impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
 
     #[inline(always)]
     pub(super) unsafe fn address<T, const FOLLOWS: u8, const STRIDED: u8>(
-        self,
+        &self,
         arg: usize,
         offsets: [isize; DIMS],
     ) -> *mut T {
@@ -185,16 +186,13 @@ impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
 
     /// The point that many further along the row.
     #[inline(always)]
-    pub fn lane(self, lane: usize) -> Self {
+    pub fn lane(&self, lane: usize) -> Self {
         self.moved(0, lane as isize)
     }
 
     #[inline(always)]
-    pub(super) fn moved(mut self, planes: isize, lanes: isize) -> Self {
-        self.x[0] += planes;
-        self.x[3] += lanes;
-        self.lane = lanes as usize;
-        self
+    pub(super) fn moved(&self, planes: isize, lanes: isize) -> Self {
+        Self { x: [self.x[0] + planes, self.x[1], self.x[2], self.x[3] + lanes], lane: lanes as usize, ..*self }
     }
 }
 

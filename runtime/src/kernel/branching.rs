@@ -54,7 +54,7 @@ impl<L: Layout, const VECTOR: bool> At<'_, L, VECTOR> {
     /// # Safety
     /// The argument exists, has elements of type `T`, and covers this point.
     #[inline(always)]
-    pub unsafe fn store<T, const FOLLOWS: u8, const STRIDED: u8>(self, arg: usize, value: T, is_new: bool) {
+    pub unsafe fn store<T, const FOLLOWS: u8, const STRIDED: u8>(&self, arg: usize, value: T, is_new: bool) {
         unsafe {
             let to = self.address::<MaybeUninit<T>, FOLLOWS, STRIDED>(arg, [0; 4]);
             to.write(select_unpredictable(is_new, MaybeUninit::new(value), to.read()));

@@ -48,7 +48,7 @@ impl<L: Layout, const VECTOR: bool> At<'_, L, VECTOR> {
     /// As for `load`, at each lane, and the line exists.
     #[inline(always)]
     pub unsafe fn fill<T, const FOLLOWS: u8, const STRIDED: u8>(
-        self,
+        &self,
         line: usize,
         arg: usize,
         offsets: [isize; DIMS],
@@ -67,7 +67,7 @@ impl<L: Layout, const VECTOR: bool> At<'_, L, VECTOR> {
     /// As for `load`, and [`Body::fill_lines`] puts the same load there.
     #[inline(always)]
     pub unsafe fn lane_of<T, const FOLLOWS: u8, const STRIDED: u8>(
-        self,
+        &self,
         line: usize,
         arg: usize,
         offsets: [isize; DIMS],

@@ -49,7 +49,7 @@ impl<L: Layout, const VECTOR: bool> At<'_, L, VECTOR> {
     /// # Safety
     /// The argument exists.
     #[inline(always)]
-    pub unsafe fn along<const DIM: usize>(self, arg: usize, index: isize) -> isize {
+    pub unsafe fn along<const DIM: usize>(&self, arg: usize, index: isize) -> isize {
         index * unsafe { self.arg(arg) }.own_strides[DIM]
     }
 
@@ -58,7 +58,7 @@ impl<L: Layout, const VECTOR: bool> At<'_, L, VECTOR> {
     /// # Safety
     /// The argument exists.
     #[inline(always)]
-    pub unsafe fn neighbour<T, const DIM: usize>(self, arg: usize, index: usize) -> isize {
+    pub unsafe fn neighbour<T, const DIM: usize>(&self, arg: usize, index: usize) -> isize {
         if VECTOR { (index * size_of::<T>()) as isize } else { unsafe { self.along::<DIM>(arg, index as isize) } }
     }
 
@@ -67,7 +67,7 @@ impl<L: Layout, const VECTOR: bool> At<'_, L, VECTOR> {
     /// # Safety
     /// The kernel lists this [`Gather`], and the index is in range.
     #[inline(always)]
-    pub unsafe fn element(self, arg: usize, index: usize) -> isize {
+    pub unsafe fn element(&self, arg: usize, index: usize) -> isize {
         unsafe { *self.arg(arg).places.0.add(index) }
     }
 }

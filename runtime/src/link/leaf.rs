@@ -31,7 +31,7 @@ impl RawArray {
     fn new<T>(first: *const T, shape: &[usize], strides: &[isize]) -> Self {
         Self {
             first: first.cast_mut().cast(),
-            shape: std::array::from_fn(|axis| shape.get(axis).copied().unwrap_or(1)),
+            shape: padded(shape),
             strides: std::array::from_fn(|axis| strides.get(axis).copied().unwrap_or(0)),
             handle: std::ptr::slice_from_raw_parts_mut(std::ptr::null_mut(), 0),
             residence: std::ptr::null(),
@@ -70,6 +70,17 @@ impl RawArray {
     }
 }
 
+#[inline(always)]
+fn padded(shape: &[usize]) -> [usize; DIMS] {
+    match *shape {
+        [] => [1; DIMS],
+        [a] => [a, 1, 1, 1],
+        [a, b] => [a, b, 1, 1],
+        [a, b, c] => [a, b, c, 1],
+        [a, b, c, d, ..] => [a, b, c, d],
+    }
+}
+
 mod sealed {
     pub trait Sealed {}
 }
@@ -79,6 +90,8 @@ pub trait Source: sealed::Sealed {
     type Element;
     type Rank;
     fn raw(&self) -> RawArray;
+    /// The shape alone. Code that runs as written asks for it at every index, so it is cheap even when not optimised.
+    fn extents(&self) -> [usize; DIMS];
 }
 
 /// An array that kernels can write.
@@ -94,7 +107,7 @@ pub trait Owned: Sink {
 pub type Rank<const N: usize> = Dim<[usize; N]>;
 
 macro_rules! sources {
-    ($([$($generics:tt)*] $array:ty $(where [$($writable:tt)*])?: $element:ty, $rank:ty, |$a:ident| $read:expr, $write:expr;)*) => {$(
+    ($([$($generics:tt)*] $array:ty $(where [$($writable:tt)*])?: $element:ty, $rank:ty, |$a:ident| $read:expr, $write:expr, $extents:expr;)*) => {$(
         impl<$($generics)*> sealed::Sealed for $array {}
 
         impl<$($generics)*> Source for $array {
@@ -105,6 +118,12 @@ macro_rules! sources {
             fn raw(&self) -> RawArray {
                 let $a = self;
                 $read
+            }
+
+            #[inline(always)]
+            fn extents(&self) -> [usize; DIMS] {
+                let $a = self;
+                $extents
             }
         }
 
@@ -120,14 +139,18 @@ macro_rules! sources {
 
 sources! {
     [T, D: Dimension] ArrayRef<T, D>: T, D,
-        |a| RawArray::new(a.as_ptr(), a.shape(), a.strides()), RawArray::new(a.as_mut_ptr(), a.shape(), a.strides());
-    [T] [T]: T, Ix1, |a| RawArray::new(a.as_ptr(), &[a.len()], &[1]), RawArray::new(a.as_mut_ptr(), &[a.len()], &[1]);
-    [S: Data, D: Dimension] ArrayBase<S, D> where [S: DataMut]: S::Elem, D, |a| (**a).raw(), (**a).raw_mut();
+        |a| RawArray::new(a.as_ptr(), a.shape(), a.strides()), RawArray::new(a.as_mut_ptr(), a.shape(), a.strides()),
+        padded(a.shape());
+    [T] [T]: T, Ix1,
+        |a| RawArray::new(a.as_ptr(), &[a.len()], &[1]), RawArray::new(a.as_mut_ptr(), &[a.len()], &[1]),
+        [a.len(), 1, 1, 1];
+    [S: Data, D: Dimension] ArrayBase<S, D> where [S: DataMut]: S::Elem, D, |a| (**a).raw(), (**a).raw_mut(), (**a).extents();
     [T, D: Dimension] Field<T, D>: T, D,
-        |a| a.residence.describe(a.values.raw()), { a.shed_values(); a.residence.describe(a.values.raw_mut()) };
-    [T] Vec<T>: T, Ix1, |a| a[..].raw(), a[..].raw_mut();
-    [A: Source + ?Sized] &mut A where [A: Sink]: A::Element, A::Rank, |a| (**a).raw(), (**a).raw_mut();
-    [A: Source + ?Sized] Box<A> where [A: Sink]: A::Element, A::Rank, |a| (**a).raw(), (**a).raw_mut();
+        |a| a.residence.describe(a.values.raw()), { a.shed_values(); a.residence.describe(a.values.raw_mut()) },
+        a.values.extents();
+    [T] Vec<T>: T, Ix1, |a| a[..].raw(), a[..].raw_mut(), [a.len(), 1, 1, 1];
+    [A: Source + ?Sized] &mut A where [A: Sink]: A::Element, A::Rank, |a| (**a).raw(), (**a).raw_mut(), (**a).extents();
+    [A: Source + ?Sized] Box<A> where [A: Sink]: A::Element, A::Rank, |a| (**a).raw(), (**a).raw_mut(), (**a).extents();
 }
 
 impl<T, const N: usize> sealed::Sealed for [T; N] {}
@@ -141,6 +164,11 @@ impl<T, const N: usize> Source for [T; N] {
     fn raw(&self) -> RawArray {
         self[..].raw()
     }
+
+    #[inline(always)]
+    fn extents(&self) -> [usize; DIMS] {
+        [N, 1, 1, 1]
+    }
 }
 
 impl<A: Source + ?Sized> sealed::Sealed for &A {}
@@ -152,6 +180,11 @@ impl<A: Source + ?Sized> Source for &A {
     #[inline]
     fn raw(&self) -> RawArray {
         (**self).raw()
+    }
+
+    #[inline(always)]
+    fn extents(&self) -> [usize; DIMS] {
+        (**self).extents()
     }
 }
 
@@ -165,6 +198,10 @@ impl<A: Source> Source for Option<A> {
     #[inline]
     fn raw(&self) -> RawArray {
         self.as_ref().map_or_else(RawArray::absent, A::raw)
+    }
+
+    fn extents(&self) -> [usize; DIMS] {
+        self.raw().shape
     }
 }
 
@@ -243,7 +280,7 @@ impl<T: Scalar> Leaf<*const T> {
 impl<A: Source + ?Sized> Leaf<&A> {
     #[inline(always)]
     pub fn has(self, entry: usize) -> bool {
-        entry < self.0.raw().shape[0]
+        entry < self.0.extents()[0]
     }
 
     #[inline(always)]

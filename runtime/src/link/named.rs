@@ -15,7 +15,7 @@ pub struct Indexing<S, I>(pub S, pub I);
 impl<A: Source + ?Sized> Leaf<&A> {
     #[inline(always)]
     pub fn shape(self) -> Shape<A::Rank> {
-        Shape(self.0.raw().shape, PhantomData)
+        Shape(self.0.extents(), PhantomData)
     }
 }
 
