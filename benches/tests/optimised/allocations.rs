@@ -8,6 +8,7 @@ static ALLOCATOR: Counting = Counting;
 
 thread_local! {
     static BYTES: Cell<usize> = const { Cell::new(0) };
+    static FREED: Cell<usize> = const { Cell::new(0) };
 }
 
 /// The bytes that this thread asks for while `work` runs, whether or not it frees them again.
@@ -15,6 +16,11 @@ pub fn allocated_by(work: impl FnOnce()) -> usize {
     let before = BYTES.get();
     work();
     BYTES.get() - before
+}
+
+/// The bytes that this thread has asked for, less those that it has freed.
+pub fn held() -> isize {
+    BYTES.get().wrapping_sub(FREED.get()) as isize
 }
 
 struct Counting;
@@ -27,6 +33,7 @@ unsafe impl GlobalAlloc for Counting {
     }
 
     unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
+        FREED.set(FREED.get() + layout.size());
         unsafe { System.dealloc(start, layout) }
     }
 }
