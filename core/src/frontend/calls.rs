@@ -157,11 +157,16 @@ impl<'a> Lifter<'a> {
                 return Err(super::iteration::used_in_part(&call.receiver));
             }
             (value, _) if value.is_struct() => None,
-            (Value::Ragged(range), _) => Some(Value::Ragged(self.ragged_method(range, call)?)),
-            (Value::Iteration(iteration), _) => match self.adapt(iteration.clone(), call)? {
-                Some(adapted) => Some(Value::Iteration(adapted)),
-                None => self.consume(iteration, call)?,
-            },
+            (Value::Ragged(range), _) if call.method == "rev" || call.method == "step_by" => {
+                Some(Value::Ragged(self.ragged_method(range, call)?))
+            }
+            (value @ (Value::Ragged(_) | Value::Iteration(_)), _) => {
+                let iteration = self.iteration(value, &call.receiver)?;
+                match self.adapt(iteration.clone(), call)? {
+                    Some(adapted) => Some(Value::Iteration(adapted)),
+                    None => self.consume(iteration, call)?,
+                }
+            }
             (Value::Outer(place), None) if call.method == "is_some" || call.method == "is_none" => {
                 Some(Value::Scalar(self.is_present(&place, &call.method)?))
             }

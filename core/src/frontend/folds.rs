@@ -57,7 +57,9 @@ impl<'a> Lifter<'a> {
                 })?
             }
             // These leave the rest of an iterator in its variable.
-            (kind @ ("any" | "all"), [test]) if super::Place::of(&call.receiver).is_none() => {
+            (kind @ ("any" | "all"), [test])
+                if super::Place::of(&call.receiver).is_none() && iteration.ragged.is_none() =>
+            {
                 let (test, initial) = (self.eval(test)?, Value::Scalar(self.region.exprs.bool(kind == "all")));
                 // The user's code stops once it has its answer, but a kernel tests every item.
                 let answers = iteration

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use proc_macro2::Span;
 use syn::spanned::Spanned;
 
 use super::ragged::Ragged;
@@ -18,6 +19,8 @@ pub struct Iteration<'a> {
     /// It is a `Zip`, whose closures take the parts of an item as separate arguments, in an order left open.
     pub is_zip: bool,
     pub is_filtered: bool,
+    /// The range, if its bounds vary, and its place. It then stands for the `loops`, and counts as a filter.
+    pub ragged: Option<(Ragged, Span)>,
 }
 
 #[derive(Clone)]
@@ -61,7 +64,7 @@ impl<'a> Iteration<'a> {
         let item = move |lifter: &mut Lifter<'a>, indices: &[Affine]| {
             Ok((item(lifter, indices)?, lifter.region.exprs.bool(true)))
         };
-        Self { loops, item: Rc::new(item), is_zip: false, is_filtered: false }
+        Self { loops, item: Rc::new(item), is_zip: false, is_filtered: false, ragged: None }
     }
 
     pub fn over(shape: &[Affine], item: impl Fn(&mut Lifter<'a>, &[Affine]) -> Lift<Value<'a>> + 'a) -> Self {
@@ -156,7 +159,8 @@ impl<'a> Lifter<'a> {
                     Ok(if by_reference { Value::Reference(part.into()) } else { part })
                 }))
             }
-            Value::Ragged(_) => Err(super::value::varying_bound(syntax)),
+            Value::Ragged(_) if by_reference => Err(used_in_part(syntax)),
+            Value::Ragged(range) => Ok(self.ragged_iteration(range, syntax)),
             array => self.view(array, None, syntax).map(Iteration::elements),
         }
     }
@@ -228,7 +232,7 @@ impl<'a> Lifter<'a> {
             ("copied" | "cloned", None) => {
                 iteration.map(move |lifter, value, _| lifter.copied(value.dereferenced(), syntax))
             }
-            ("rev", None) => Iteration {
+            ("rev", None) if iteration.ragged.is_none() => Iteration {
                 loops: iteration
                     .loops
                     .iter()

@@ -46,7 +46,7 @@ impl<'a> Lifter<'a> {
             label,
             ..Body::new(syntax.for_token.span, mentions)
         };
-        let mut each = |lifter: &mut Self, item| {
+        let each = |lifter: &mut Self, item| {
             lifter.scoped(|lifter| {
                 let first = lifter.names.variables.len();
                 lifter.bind(&syntax.pat, item)?;
@@ -55,13 +55,9 @@ impl<'a> Lifter<'a> {
                 Ok(lifter.names.variables[bound].iter().any(|variable| variable.is_read))
             })
         };
-        match self.eval(&syntax.expr)? {
-            Value::Ragged(range) => self.ragged_loop(range, body, &syntax.expr, &mut each),
-            other => {
-                let iteration = self.iteration(other, &syntax.expr)?;
-                self.iterate(&iteration, body, each)
-            }
-        }
+        let value = self.eval(&syntax.expr)?;
+        let iteration = self.iteration(value, &syntax.expr)?;
+        self.iterate(&iteration, body, each)
     }
 
     /// `each` lifts the body for one item, and says whether it used the item.
@@ -71,14 +67,18 @@ impl<'a> Lifter<'a> {
         body: Body,
         mut each: impl FnMut(&mut Self, Value<'a>) -> Lift<bool>,
     ) -> Lift<()> {
-        self.repeat(&iteration.loops, body, &mut |lifter, indices| {
+        let trip: Trip<'_, 'a> = &mut |lifter, indices| {
             let made = lifter.region.exprs.count();
             let (item, kept) = (iteration.item)(lifter, indices)?;
             // Adapters can have effects of their own, which a plain range cannot.
             let is_plain = matches!(item, Value::Scalar(value) if lifter.region.exprs.affine(value).is_some())
                 && lifter.region.exprs.count() <= made + 1;
             Ok(lifter.guarded(kept, |lifter| each(lifter, item))? || !is_plain)
-        })
+        };
+        match &iteration.ragged {
+            Some((range, span)) => self.ragged_loop(range, &iteration.loops, body, span, trip),
+            None => self.repeat(&iteration.loops, body, trip),
+        }
     }
 
     pub(super) fn repeat(&mut self, loops: &[Bounds], body: Body, trip: Trip<'_, 'a>) -> Lift<()> {

@@ -4,8 +4,8 @@
 
 use syn::spanned::Spanned;
 
-use super::iteration::Bounds;
-use super::loops::Body;
+use super::iteration::{Bounds, Iteration};
+use super::loops::{Body, Trip};
 use super::value::{Value, varying_bound};
 use super::{Lift, Lifter};
 use crate::ir::{Affine, Check, Checked, Expr, Kind, MapId, Op, Step};
@@ -30,25 +30,34 @@ impl<'a> Lifter<'a> {
         }
     }
 
+    pub(super) fn ragged_iteration(&mut self, range: Ragged, syntax: &impl Spanned) -> Iteration<'a> {
+        let ty = self.region.exprs.ty(range.first);
+        // These stand in until the body has shown which array it indexes.
+        let loops = vec![Bounds { lo: 0.into(), hi: i64::from(i32::MAX).into(), descending: range.descending }];
+        let indices = Iteration::new(loops, move |lifter, index| {
+            Ok(Value::Scalar(lifter.region.exprs.sum(index[0].clone(), ty)))
+        });
+        Iteration { is_filtered: true, ragged: Some((range, syntax.span())), ..indices }
+    }
+
     pub(super) fn ragged_loop(
         &mut self,
-        range: Ragged,
+        range: &Ragged,
+        loops: &[Bounds],
         body: Body,
         syntax: &impl Spanned,
-        each: &mut dyn FnMut(&mut Self, Value<'a>) -> Lift<bool>,
+        trip: Trip<'_, 'a>,
     ) -> Lift<()> {
         if body.breaks {
             return Err(varying_bound(syntax));
         }
         let (ty, mut sure) = (self.region.exprs.ty(range.first), None);
-        // These stand in until the body has shown which array it indexes.
-        let loops = [Bounds { lo: 0.into(), hi: i64::from(i32::MAX).into(), descending: range.descending }];
-        self.repeat(&loops, body, &mut |lifter, index| {
+        self.repeat(loops, body, &mut |lifter, index| {
             let value = lifter.region.exprs.sum(index[0].clone(), ty);
-            let within = lifter.within(&range, value);
+            let within = lifter.within(range, value);
             lifter.guarded(within, |lifter| {
                 let (guard, first_block) = (lifter.guard(), lifter.region.maps.len());
-                each(lifter, Value::Scalar(value))?;
+                trip(lifter, index)?;
                 lifter.end_block();
                 sure = lifter.sure_accesses(&index[0], guard, first_block);
                 Ok(true)
@@ -79,7 +88,7 @@ impl<'a> Lifter<'a> {
         }
         let Step::Loop(axis, _) = step else { unreachable!("its index is used") };
         (axis.lo, axis.hi) = (bounds.lo.clone(), bounds.hi.clone());
-        self.check_ends(&range, &bounds, array, syntax)
+        self.check_ends(range, &bounds, array, syntax)
     }
 
     fn within(&mut self, range: &Ragged, value: Expr) -> Expr {

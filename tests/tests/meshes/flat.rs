@@ -132,3 +132,30 @@ fn a_bad_entry_panics_whether_or_not_the_plan_was_made_for_good_ones() {
         );
     }
 }
+
+#[test]
+fn iterators_over_a_count_for_each_row() {
+    let twin = twin!(
+        #[program(strict)]
+        fn gather(near: &ArrayRef2<i32>, counts: &ArrayRef1<usize>, a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
+            for c in 0..out.len() {
+                let at = |j: usize| a[near[[c, j]] as usize];
+                let sum: f64 = (0..counts[c]).map(at).sum();
+                let rising = (1..counts[c]).filter(|&j| at(j) > at(j - 1)).count();
+                let horner = (0..counts[c]).rev().fold(0.0, |total, j| 0.5 * total + at(j));
+                out[c] = sum + horner * rising as f64;
+            }
+        }
+    );
+    type Gather = fn(&ArrayRef2<i32>, &ArrayRef1<usize>, &ArrayRef1<f64>, &mut ArrayRef1<f64>);
+    let call = |most: usize| {
+        move |gather: Gather, data: &mut Data, [count]: [usize; 1], _| {
+            let (near, counts) = (table(data, (count, 4), count), data.array(count, |random| random.usize(0..=most)));
+            let mut out = data.field(count);
+            gather(&near, &counts, &data.field(count), &mut out);
+            out
+        }
+    };
+    any_plan(twin, call(4));
+    assert!(catch(|| call(5)(twin.compiled, &mut Data::new(1, Layout::C), [50], 0)).is_err());
+}
