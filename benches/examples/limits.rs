@@ -57,7 +57,9 @@ fn main() {
     println!("| workload | ms | GB/s | G adds/s | bound by | limit, ms | share |\n|---|--:|--:|--:|---|--:|--:|");
     for (name, sizes, count, values, additions) in PROBLEMS {
         let workload = WORKLOADS.iter().find(|workload| workload.name == name).expect("it is in the table");
-        let mut samples = Case::seeded(workload, sizes, count, Layout::Tuned).sample(Duration::from_millis(500));
+        let mut samples = Case::seeded(workload, sizes, count, Layout::Tuned)
+            .sample(Duration::from_millis(500))
+            .expect("the target works");
         samples.sort();
         let time = samples[samples.len() / 2].as_secs_f64();
         let values_per_second = (5 * a.len()) as f64 / least(|| stream(&mut sum, &a, &b, &c));

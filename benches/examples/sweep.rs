@@ -82,7 +82,7 @@ fn shape(points: f64, axes: usize, step: usize) -> [usize; 3] {
 /// The two layouts, and the first one's plain function. Each is the least of a few medians, since the host drifts.
 fn time(cases: &mut [Case; 2]) -> [Duration; 3] {
     let median = |case: &mut Case| {
-        let mut samples = case.sample(Duration::from_millis(10));
+        let mut samples = case.sample(Duration::from_millis(10)).expect("the target works");
         samples.sort();
         samples[samples.len() / 2]
     };

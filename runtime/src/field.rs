@@ -6,6 +6,8 @@ use std::sync::OnceLock;
 
 use ndarray::{Array, ArrayRef, Axis, Dimension, Ix1, Ix2, Ix3, Ix4, NdIndex, ShapeBuilder};
 
+use crate::cuda::Mirror;
+use crate::memory::span;
 use crate::mpi::Part;
 
 /// An owned array for the state of a model. It dereferences to an [`ArrayRef`], so it is indexed, sliced and passed
@@ -24,39 +26,9 @@ pub struct Field<T, D: Dimension> {
 
 /// What a field knows about its values outside the host's memory.
 pub(crate) struct Residence {
-    #[cfg(feature = "cuda")]
-    pub mirror: crate::cuda::Mirror,
+    pub mirror: Mirror,
     /// This rank's part, if the field is distributed. Its `values` then mean nothing.
     pub part: OnceLock<Box<Part>>,
-}
-
-/// What the host does before it touches the values.
-#[cfg_attr(not(feature = "cuda"), expect(unused_variables, reason = "only a GPU has anything to fetch"))]
-impl Residence {
-    pub fn of<T, D: Dimension>(values: &mut Array<T, D>) -> Self {
-        Self {
-            #[cfg(feature = "cuda")]
-            mirror: crate::cuda::Mirror::new(crate::memory::span(
-                values.as_mut_ptr().cast(),
-                values.shape(),
-                values.strides(),
-                size_of::<T>(),
-            )),
-            part: OnceLock::new(),
-        }
-    }
-
-    #[inline]
-    pub fn fetch(&self, changes: bool) {
-        #[cfg(feature = "cuda")]
-        self.mirror.fetch(changes);
-    }
-
-    #[inline]
-    fn fetch_element<T>(&self, element: *const T, changes: bool) {
-        #[cfg(feature = "cuda")]
-        self.mirror.fetch_element(element, changes);
-    }
 }
 
 /// A [`Field`] with one axis.
@@ -94,7 +66,7 @@ impl<T, D: Dimension> Field<T, D> {
     #[track_caller]
     pub fn into_array(self) -> Array<T, D> {
         self.residence.refuse_if_distributed();
-        self.residence.fetch(false);
+        self.residence.mirror.fetch(false);
         self.values
     }
 }
@@ -152,7 +124,8 @@ impl<T> Field2<T> {
 impl<T, D: Dimension> From<Array<T, D>> for Field<T, D> {
     /// Takes over the array's memory and layout.
     fn from(mut values: Array<T, D>) -> Self {
-        Self { residence: Residence::of(&mut values), values }
+        let memory = span(values.as_mut_ptr().cast(), values.shape(), values.strides(), size_of::<T>());
+        Self { values, residence: Residence { mirror: Mirror::new(memory), part: OnceLock::new() } }
     }
 }
 
@@ -162,7 +135,7 @@ impl<T, D: Dimension> Deref for Field<T, D> {
     #[track_caller]
     fn deref(&self) -> &ArrayRef<T, D> {
         self.residence.refuse_if_distributed();
-        self.residence.fetch(false);
+        self.residence.mirror.fetch(false);
         &self.values
     }
 }
@@ -171,7 +144,7 @@ impl<T, D: Dimension> DerefMut for Field<T, D> {
     #[track_caller]
     fn deref_mut(&mut self) -> &mut ArrayRef<T, D> {
         self.residence.refuse_if_distributed();
-        self.residence.fetch(true);
+        self.residence.mirror.fetch(true);
         &mut self.values
     }
 }
@@ -184,7 +157,7 @@ impl<T, D: Dimension, I: NdIndex<D>> Index<I> for Field<T, D> {
     fn index(&self, index: I) -> &T {
         self.residence.refuse_if_distributed();
         let Some(element) = self.values.get_ptr(index) else { out_of_bounds(self.shape()) };
-        self.residence.fetch_element(element, false);
+        self.residence.mirror.fetch_element(element, false);
         // SAFETY: it is one of the values. A reference made any sooner would forbid fetching it.
         unsafe { &*element }
     }
@@ -196,7 +169,7 @@ impl<T, D: Dimension, I: NdIndex<D>> IndexMut<I> for Field<T, D> {
     fn index_mut(&mut self, index: I) -> &mut T {
         self.residence.refuse_if_distributed();
         let Some(element) = self.values.get_mut_ptr(index) else { out_of_bounds(self.shape()) };
-        self.residence.fetch_element(element, true);
+        self.residence.mirror.fetch_element(element, true);
         // SAFETY: as for `index`, and the field is borrowed mutably.
         unsafe { &mut *element }
     }

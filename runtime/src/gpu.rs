@@ -1,13 +1,16 @@
-//! How a failure of the GPU reaches the caller, though a program has no result to carry it.
+//! What users see of the GPU: where a field is, and how a failure reaches them though a program has no result for it.
 
 use std::cell::Cell;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::Ordering::Relaxed;
 
-#[cfg(feature = "cuda")]
+use ndarray::Dimension;
+
 use crate::cuda::{open, wait};
+use crate::scalar::Scalar;
 use crate::target::with_value;
-use crate::{Target, on};
+use crate::{Field, Target, on};
 
 thread_local! {
     static IS_TRYING: Cell<bool> = const { Cell::new(false) };
@@ -43,14 +46,37 @@ pub(crate) fn fail<R>(error: GpuError) -> R {
     if IS_TRYING.get() && cfg!(panic = "unwind") { resume_unwind(Box::new(error)) } else { panic!("{error}") }
 }
 
-#[cfg(not(feature = "cuda"))]
-fn open() -> Result<(), GpuError> {
-    Err(GpuError::NotBuilt)
-}
+impl<T: Scalar, D: Dimension> Field<T, D> {
+    /// Copies the field to the GPU, where it stays. Unless a target is chosen, the loops that use it then run there.
+    ///
+    /// ```
+    /// let mut height = foehn::Field2::<f64>::zeros((3, 4));
+    /// if let Err(error) = height.to_gpu() {
+    ///     eprintln!("{error}");
+    /// }
+    /// height.to_host();
+    /// assert!(!height.is_on_gpu());
+    /// ```
+    pub fn to_gpu(&self) -> Result<(), GpuError> {
+        match self.residence.part() {
+            Some(part) => open().inspect(|()| part.is_on_gpu.store(true, Relaxed)),
+            None => self.residence.mirror.send_all(),
+        }
+    }
 
-#[cfg(not(feature = "cuda"))]
-fn wait() -> Result<(), GpuError> {
-    Ok(())
+    /// Fetches the field from the GPU, if it is there, and frees its memory there.
+    pub fn to_host(&mut self) {
+        match self.residence.part() {
+            // A clone is on the host.
+            Some(_) => *self = self.clone(),
+            None => self.residence.mirror.leave_device(),
+        }
+    }
+
+    /// Whether the field has a copy on the GPU.
+    pub fn is_on_gpu(&self) -> bool {
+        self.residence.part().map_or_else(|| self.residence.mirror.is_on_device(), |part| part.is_on_gpu.load(Relaxed))
+    }
 }
 
 /// Why a GPU could not be opened, or could not do its work. The message says what to install or to change.

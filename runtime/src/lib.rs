@@ -26,7 +26,7 @@
 //! ```
 
 mod bounds;
-#[cfg(feature = "cuda")]
+#[cfg_attr(not(feature = "cuda"), path = "cuda/absent.rs")]
 mod cuda;
 mod export;
 mod field;

@@ -23,8 +23,10 @@
 
 mod bits;
 mod data;
+mod process;
 mod twin;
 
 pub use bits::{Bits, assert_same_bits};
 pub use data::{Data, Layout};
-pub use twin::{Twin, catch};
+pub use process::rerun;
+pub use twin::{TARGETS, Twin, catch};

@@ -7,6 +7,9 @@ use foehn::{Target, on};
 
 use crate::{Bits, Data, Layout, assert_same_bits};
 
+/// Those that run kernels in this build.
+pub const TARGETS: &[Target] = if cfg!(feature = "cuda") { &[Target::Cpu, Target::Cuda] } else { &[Target::Cpu] };
+
 /// Builds a function both with and without its first attribute, and gives a [`Twin`] of pointers to them.
 #[macro_export]
 macro_rules! twin {
@@ -27,27 +30,33 @@ pub struct Twin<F> {
 }
 
 impl<F: Copy> Twin<F> {
-    /// Asserts that `call` gives the same bits with either version, on the same data. Says what the program did.
+    /// Asserts that `call` gives the same bits with either version, on the same data. Says what the program did on the CPU.
     #[track_caller]
     pub fn compare<B: Bits>(&self, data: &Data, call: impl Fn(F, &mut Data) -> B) -> Counts {
-        let plain = call(self.plain, &mut data.clone()).bits();
-        let mut compiled = Vec::new();
-        let counts = counted(|| compiled = call(self.compiled, &mut data.clone()).bits());
-        assert_same_bits(plain.clone(), compiled, &format!("{data:?}, {counts:?}"));
-        if cfg!(feature = "cuda") {
-            let mut on_gpu = Vec::new();
-            let own = counted(|| on_gpu = on(Target::Cuda, || call(self.compiled, &mut data.clone()).bits()));
-            assert_same_bits(plain, on_gpu, &format!("on the GPU, {data:?}, {own:?}"));
+        self.compare_on(TARGETS, data, call)
+    }
+
+    /// Says what the program did on the first of the targets.
+    #[track_caller]
+    pub fn compare_on<B: Bits>(&self, targets: &[Target], data: &Data, call: impl Fn(F, &mut Data) -> B) -> Counts {
+        let (plain, mut all) = (call(self.plain, &mut data.clone()).bits(), Vec::new());
+        for &target in targets {
+            let mut compiled = Vec::new();
+            let counts = counted(|| compiled = on(target, || call(self.compiled, &mut data.clone()).bits()));
+            assert_same_bits(plain.clone(), compiled, &format!("{target:?}, {data:?}, {counts:?}"));
+            all.push(counts);
         }
-        counts
+        all[0]
     }
 
     /// Compares in every layout on three threads, and then in C order with no tuning. Says what the program did there.
     #[track_caller]
     pub fn check<B: Bits>(&self, call: impl Fn(F, &mut Data) -> B) -> Counts {
         for layout in Layout::ALL {
+            // For the GPU each order of axes is a module to compile.
+            let targets = if layout == Layout::Mixed { TARGETS } else { &[Target::Cpu] };
             let shared = Twin { plain: (self.plain, None), compiled: (self.compiled, Some(3)) };
-            shared.compare(&Data::new(1, layout), |(version, threads), data| {
+            shared.compare_on(targets, &Data::new(1, layout), |(version, threads), data| {
                 tuned(Tuning { threads, ..Tuning::default() }, || call(version, data))
             });
         }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use foehn::Cluster;
+use foehn::{Cluster, GpuError};
 use ndarray::ArrayD;
 
 use crate::{Kind, Value, Workload};
@@ -38,7 +38,8 @@ impl Case {
 
     /// Times calls for `duration`, after one that warms up. Each starts from the present arguments, so the outputs
     /// end as those of a single call. On several ranks, a call ends with the last, and finds the halos of all reals stale.
-    pub fn sample(&mut self, duration: Duration) -> Vec<Duration> {
+    /// On a GPU, the arguments are there beforehand, and the time includes waiting for it.
+    pub fn sample(&mut self, duration: Duration) -> Result<Vec<Duration>, GpuError> {
         let updated = |&position: &usize| matches!(self.workload.parameters[position].1, Kind::Updated(_));
         let mut initial: Vec<_> =
             (0..self.values.len()).filter(updated).map(|position| (position, self.values[position].clone())).collect();
@@ -50,17 +51,17 @@ impl Case {
         let meet = || cluster.size() > 1 && cluster.broadcast(true);
         while cluster.broadcast(samples.len() < FEWEST_SAMPLES || began.elapsed() < duration) {
             for (position, value) in &mut initial {
-                self.values[*position].restore(value);
+                self.values[*position].restore(value)?;
             }
             if cluster.size() > 1 {
                 self.values.iter_mut().for_each(|value| drop(value.local_mut()));
             }
             meet();
             let start = Instant::now();
-            self.call();
+            foehn::try_on(None, || self.call())?;
             meet();
             samples.push(start.elapsed());
         }
-        samples
+        Ok(samples)
     }
 }

@@ -26,7 +26,7 @@ struct Options {
     /// Time calls for this long, and print a line of JSON
     #[arg(long, value_name = "S", value_parser = parse_seconds, allow_negative_numbers = true)]
     seconds: Option<Duration>,
-    /// cpu, plain for the code as written, or mpi for the ranks that mpirun starts [default: FOEHN_TARGET, or else cpu]
+    /// cpu, cuda, plain for the code as written, or mpi for the ranks that mpirun starts [default: FOEHN_TARGET, or else cpu]
     #[arg(long, value_parser = parse_place)]
     target: Option<Place>,
     /// The order of the arrays' axes in memory; they are converted outside the timing
@@ -83,17 +83,14 @@ fn run(options: &Options, workloads: &'static [Workload], cluster: &Cluster) -> 
         case = case.distributed(cluster);
     }
 
-    let mut work = || match options.seconds {
-        Some(duration) => Some(case.sample(duration)).filter(|_| cluster.rank() == 0).map_or(Ok(()), print_timing),
+    let target = if let Some(Place::Process(target)) = options.target { Some(target) } else { None };
+    foehn::try_on(target, || match options.seconds {
+        Some(duration) => Some(case.sample(duration)?).filter(|_| cluster.rank() == 0).map_or(Ok(()), print_timing),
         None => {
             case.call();
             Ok(())
         }
-    };
-    match options.target {
-        Some(Place::Process(target)) => foehn::on(target, work),
-        _ => work(),
-    }?;
+    })??;
     let outputs = case.outputs();
     if cluster.rank() > 0 {
         return Ok(());

@@ -1,6 +1,6 @@
 //! The arguments of a program, in one type.
 
-use foehn::{Decomposition, Field1, Field2, Field3};
+use foehn::{Decomposition, Field1, Field2, Field3, GpuError};
 use ndarray::{Array, ArrayD, ArrayViewMutD};
 
 /// One argument. `into` gives it the type that the program asks for.
@@ -77,10 +77,17 @@ impl Value {
     }
 
     /// Copies `initial` into the same buffer, unless the program swapped that for one with another layout.
-    pub(crate) fn restore(&mut self, initial: &mut Self) {
+    pub(crate) fn restore(&mut self, initial: &mut Self) -> Result<(), GpuError> {
+        let is_on_gpu = matches!(self, Self::Field2(own) if own.is_on_gpu())
+            || matches!(self, Self::Field3(own) if own.is_on_gpu());
         match self.local_mut().zip(initial.local_mut()) {
             Some((mut own, initial)) if memory_order(&own) == memory_order(&initial) => own.assign(&initial),
             _ => *self = initial.clone(),
+        }
+        match self {
+            Self::Field2(field) if is_on_gpu => field.to_gpu(),
+            Self::Field3(field) if is_on_gpu => field.to_gpu(),
+            _ => Ok(()),
         }
     }
 }

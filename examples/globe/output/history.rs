@@ -28,8 +28,13 @@ fn declare_contents(header: &mut DataSet, model: &Model, records: usize) -> Decl
     let command = netcdf::options(model).map(|(name, value)| format!("--{name} {value}"));
     header.add_global_attr_string("history", format!("globe {}", command.join(" ")))?;
     header.set_unlimited_dim("time", records)?;
-    let time =
-        [("standard_name", "time"), ("units", "seconds since 2000-01-01"), ("calendar", "standard"), ("units_metadata", "leap_seconds: none"), ("axis", "T")];
+    let time = [
+        ("standard_name", "time"),
+        ("units", "seconds since 2000-01-01"),
+        ("calendar", "standard"),
+        ("units_metadata", "leap_seconds: none"),
+        ("axis", "T"),
+    ];
     declare(header, "time", F64, &["time"], &time)?;
     declare_mesh(header, model)?;
 

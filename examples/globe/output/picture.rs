@@ -79,7 +79,8 @@ fn shown_at(row: usize, column: usize, map_south: f64) -> Option<Vector> {
         return Some(x * east + y * north + (1.0 - x * x - y * y).sqrt() * front);
     }
     let x = from(2 * MARGIN + 4 * RADIUS, column);
-    (x.abs() < 2.0 && y.abs() < 1.0).then(|| point(PI + FRAC_PI_2 * x, FRAC_PI_2 - 0.5 * (1.0 - y) * (FRAC_PI_2 - map_south)))
+    (x.abs() < 2.0 && y.abs() < 1.0)
+        .then(|| point(PI + FRAC_PI_2 * x, FRAC_PI_2 - 0.5 * (1.0 - y) * (FRAC_PI_2 - map_south)))
 }
 
 /// Walks from one triangle to that which holds the `place`, and gives the weights of its corners.

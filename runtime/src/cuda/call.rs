@@ -1,13 +1,11 @@
 //! One call on the GPU: finds its plan, moves what it needs, and launches. It waits only if the host needs a result.
 
-use std::sync::{Arc, PoisonError};
-
 use rustc_hash::FxHashMap;
 
 use super::batch::{Batch, Bindings};
-use super::driver::{Function, Memory};
+use super::driver::Memory;
 use super::failures::{Failure, Failures};
-use super::{Device, GpuError, binaries, device, fail};
+use super::{Device, GpuError, device, fail, lock};
 use crate::kernel::ScalarBytes;
 use crate::link::{RawArray, Region};
 use crate::plan::gpu::{Plan, Use};
@@ -25,8 +23,6 @@ pub struct Session {
 
 #[derive(Default)]
 struct Resources {
-    /// By their text.
-    modules: FxHashMap<String, Arc<[Function]>>,
     /// As large as the largest call has needed.
     scratch: Option<Memory>,
     failures: Option<Failures>,
@@ -49,82 +45,61 @@ pub unsafe fn launch(
     ints: &[isize],
     scalars: &ScalarBytes,
 ) -> Option<()> {
-    let device = device().unwrap_or_else(fail);
-    let mut session = device.session.lock().unwrap_or_else(PoisonError::into_inner);
-    let failures = unsafe { session.launch(device, region, arrays, ints, scalars) };
+    let (device, tuning) = (device().unwrap_or_else(fail), TUNING.get().unwrap_or_default());
+    let mut key = Vec::from([tuning.planes, tuning.block].map(|choice| choice.unwrap_or(0)));
+    key.extend(arrays.iter().map(|array| isize::from(array.residence.is_null())));
+    extend_key(&mut key, region, arrays, ints);
+    let mut session = lock(&device.session);
+    if !session.plans.contains_key(&key) {
+        // Other threads need not wait for the compiler.
+        drop(session);
+        Counts { plans: 1, ..Counts::default() }.record();
+        let ready = timed(Activity::Planning, 0, || Plan::new(region, arrays, ints, tuning).map(Ready::new));
+        session = lock(&device.session);
+        if session.plans.len() >= MOST_PLANS {
+            session.plans.clear();
+        }
+        session.plans.insert(key.clone(), ready);
+    }
+    let Session { plans, resources } = &mut *session;
+    let ready = plans[&key].as_ref().filter(|ready| !aliased(region, arrays, &ready.written))?;
+    let failures = unsafe { resources.run(device, ready, arrays, scalars) };
+    if failures.is_ok() {
+        unsafe { swap_handles(arrays, &ready.plan.handle_swaps) };
+    }
+    // A panic hook may call programs.
     drop(session);
-    failures.unwrap_or_else(fail).map(|failures| failures.iter().for_each(Failure::report))
+    failures.unwrap_or_else(fail).iter().for_each(Failure::report);
+    Some(())
+}
+
+impl Ready {
+    fn new(mut plan: Plan) -> Self {
+        let functions = device().and_then(|device| device.module(std::mem::take(&mut plan.source), plan.entries));
+        let (functions, launches) = (functions.unwrap_or_else(fail), std::mem::take(&mut plan.launches));
+        let batches = Tree::flat_map(launches, &mut |own| vec![Batch::new(own, &functions)]);
+        Self { batches, written: plan.uses.iter().map(|own| own.writes).collect(), plan }
+    }
 }
 
 /// For a rank's part of a region, whose plan its caller keeps.
 #[cfg(feature = "mpi")]
 impl Ready {
     pub fn of_chain(chain: crate::plan::chain::Chain, arrays: &[RawArray]) -> Self {
-        let (device, stays) =
-            (device().unwrap_or_else(fail), Vec::from_iter(arrays.iter().map(|own| !own.residence.is_null())));
-        let plan = Plan::of_chain(chain, &stays, TUNING.get().unwrap_or_default());
-        let plan = Plan { counts: Counts { compiled: 0, ..plan.counts }, ..plan };
-        let ready = device.session.lock().unwrap_or_else(PoisonError::into_inner).resources.load(device, plan);
-        ready.unwrap_or_else(fail)
+        let plan = Plan::of_chain(chain, arrays, TUNING.get().unwrap_or_default());
+        Self::new(Plan { counts: Counts { compiled: 0, ..plan.counts }, ..plan })
     }
 
     /// # Safety
     /// The arrays are laid out as those that it was made for, and the scalars are the region's.
     pub unsafe fn run(&self, arrays: &[RawArray], scalars: &ScalarBytes) {
         let device = device().unwrap_or_else(fail);
-        let mut session = device.session.lock().unwrap_or_else(PoisonError::into_inner);
-        let failures = unsafe { session.resources.run(device, self, arrays, scalars) };
-        drop(session);
+        let failures = unsafe { lock(&device.session).resources.run(device, self, arrays, scalars) };
         failures.unwrap_or_else(fail).iter().for_each(Failure::report);
     }
 }
 
-impl Session {
-    unsafe fn launch(
-        &mut self,
-        device: &'static Device,
-        region: &'static Region,
-        arrays: &[RawArray],
-        ints: &[isize],
-        scalars: &ScalarBytes,
-    ) -> Result<Option<Vec<Failure>>, GpuError> {
-        let tuning = TUNING.get().unwrap_or_default();
-        let mut key = Vec::from([tuning.planes, tuning.block].map(|choice| choice.unwrap_or(0)));
-        key.extend(arrays.iter().map(|array| isize::from(array.residence.is_null())));
-        extend_key(&mut key, region, arrays, ints);
-        if !self.plans.contains_key(&key) {
-            Counts { plans: 1, ..Counts::default() }.record();
-            let ready = timed(Activity::Planning, 0, || {
-                Plan::new(region, arrays, ints, tuning).map(|plan| self.resources.load(device, plan)).transpose()
-            })?;
-            if self.plans.len() >= MOST_PLANS {
-                self.plans.clear();
-            }
-            self.plans.insert(key.clone(), ready);
-        }
-        let Some(ready) = self.plans[&key].as_ref().filter(|ready| !aliased(region, arrays, &ready.written)) else {
-            return Ok(None);
-        };
-        let failures = unsafe { self.resources.run(device, ready, arrays, scalars) }?;
-        unsafe { swap_handles(arrays, &ready.plan.handle_swaps) };
-        Ok(Some(failures))
-    }
-}
-
 impl Resources {
-    fn load(&mut self, Device { driver, compiler, .. }: &Device, mut plan: Plan) -> Result<Ready, GpuError> {
-        let source = std::mem::take(&mut plan.source);
-        if plan.entries > 0 && !self.modules.contains_key(&source) {
-            let text = format!("// {}\n{source}", compiler.describe(&driver.architecture));
-            let binary = binaries::cached(&text, || compiler.compile(&text, &driver.architecture))?;
-            // SAFETY: NVRTC made it, now or for an entry whose checksum is right.
-            self.modules.insert(source.clone(), unsafe { driver.load(&binary, plan.entries) }?.into());
-        }
-        let functions = self.modules.get(&source).cloned().unwrap_or_default();
-        let batches = Tree::flat_map(std::mem::take(&mut plan.launches), &mut |own| vec![Batch::new(own, &functions)]);
-        Ok(Ready { batches, written: plan.uses.iter().map(|own| own.writes).collect(), plan })
-    }
-
     /// All memory is found before any value changes, so running out of it loses nothing.
     unsafe fn run(
         &mut self,

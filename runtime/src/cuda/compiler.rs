@@ -8,7 +8,8 @@ use cudarc::nvrtc::sys;
 use super::GpuError;
 
 /// The first four keep the bits of the CPU.
-const OPTIONS: [&str; 5] = ["--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true", "--std=c++17"];
+const OPTIONS: [&str; 6] =
+    ["--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true", "--std=c++17", "--disable-warnings"];
 
 pub struct Compiler {
     pub version: [i32; 2],

@@ -5,12 +5,12 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::driver::{Driver, Memory};
-use super::{GpuError, fail};
+use super::{GpuError, device, fail, lock};
 
 /// Each element costs a round trip, so after this many the whole field moves.
 const MOST_ELEMENTS: usize = 64;
@@ -51,10 +51,6 @@ impl Mirror {
         address.addr().wrapping_sub(self.host.start.addr())
     }
 
-    fn lock(&self) -> MutexGuard<'_, Option<DeviceCopy>> {
-        self.copy.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     #[inline]
     pub fn is_on_device(&self) -> bool {
         self.is_on_device.load(Acquire)
@@ -62,7 +58,7 @@ impl Mirror {
 
     /// The address on the device that stands for `address`. The values there are current if `with_values`.
     pub fn send(&self, driver: &'static Driver, address: *const u8, with_values: bool) -> Result<u64, GpuError> {
-        let mut guard = self.lock();
+        let mut guard = lock(&self.copy);
         if guard.is_none() {
             let (memory, (fetched, changed)) = (driver.allocate(self.bytes())?, Default::default());
             *guard = Some(DeviceCopy { memory, is_stale: true, fetched, changed });
@@ -80,9 +76,13 @@ impl Mirror {
         Ok(copy.memory.address.wrapping_add(self.offset(address) as u64))
     }
 
+    pub fn send_all(&self) -> Result<(), GpuError> {
+        self.send(&device()?.driver, self.host.start, true).map(drop)
+    }
+
     /// A kernel is writing the copy, which it was sent or replaces whole.
     pub fn changed_on_device(&self) {
-        if let Some(copy) = &mut *self.lock() {
+        if let Some(copy) = &mut *lock(&self.copy) {
             (copy.is_stale, copy.fetched, copy.changed) = Default::default();
             self.is_host_stale.store(true, Release);
         }
@@ -92,7 +92,7 @@ impl Mirror {
     #[inline]
     pub fn fetch(&self, changes: bool) {
         if self.is_concerned(changes) {
-            let copy = &mut *self.lock();
+            let copy = &mut *lock(&self.copy);
             self.fetch_rest(copy);
             copy.iter_mut().for_each(|copy| copy.is_stale |= changes);
         }
@@ -134,7 +134,7 @@ impl Mirror {
 
     #[cold]
     fn fetch_part(&self, start: usize, bytes: usize, changes: bool) {
-        let guard = &mut *self.lock();
+        let guard = &mut *lock(&self.copy);
         let Some(copy) = guard.as_mut().filter(|copy| !copy.is_stale) else { return };
         if self.is_host_stale.load(Acquire) && !copy.fetched.contains_key(&start) {
             self.download(copy, start..start + bytes);

@@ -17,18 +17,20 @@ use std::sync::{Mutex, OnceLock};
 pub use call::Ready;
 pub use call::launch;
 use compiler::Compiler;
-use driver::Driver;
+use driver::{Driver, Function};
 pub use mirror::Mirror;
-use ndarray::Dimension;
+use rustc_hash::FxHashMap;
 
+use crate::Target;
 use crate::gpu::{GpuError, fail};
 use crate::link::RawArray;
-use crate::scalar::Scalar;
-use crate::{Field, Target};
+use crate::mpi::lock;
 
 struct Device {
     driver: Driver,
     compiler: Compiler,
+    /// By their text.
+    modules: Mutex<FxHashMap<String, Vec<Function>>>,
     /// Calls share it, so they take turns.
     session: Mutex<call::Session>,
 }
@@ -44,9 +46,24 @@ fn device() -> Result<&'static Device, GpuError> {
         if compiler.version[0] > version {
             return Err(GpuError::CompilerTooNew { driver: version });
         }
-        Ok(Device { driver, compiler, session: Mutex::default() })
+        Ok(Device { driver, compiler, modules: Mutex::default(), session: Mutex::default() })
     };
     DEVICE.get_or_init(open).as_ref().map_err(GpuError::clone)
+}
+
+impl Device {
+    /// The entries of the module with this text.
+    fn module(&self, source: String, entries: usize) -> Result<Vec<Function>, GpuError> {
+        let Self { driver, compiler, modules, .. } = self;
+        if let Some(functions) = lock(modules).get(&source).cloned().or((entries == 0).then(Vec::new)) {
+            return Ok(functions);
+        }
+        let text = format!("// {}\n{source}", compiler.describe(&driver.architecture));
+        let binary = binaries::cached(&text, || compiler.compile(&text, &driver.architecture))?;
+        // SAFETY: NVRTC made it, now or for an entry whose checksum is right.
+        let functions = unsafe { driver.load(&binary, entries) }?;
+        Ok(lock(modules).entry(source).or_insert(functions).clone())
+    }
 }
 
 pub fn open() -> Result<(), GpuError> {
@@ -78,33 +95,5 @@ impl RawArray {
     #[inline]
     pub(crate) unsafe fn mirror(&self) -> Option<&Mirror> {
         unsafe { self.residence.as_ref() }.map(|residence| &residence.mirror)
-    }
-}
-
-impl<T: Scalar, D: Dimension> Field<T, D> {
-    /// Copies the field to the GPU, where it stays. Unless a target is chosen, the loops that use it then run there.
-    ///
-    /// ```
-    /// let mut height = foehn::Field2::<f64>::zeros((3, 4));
-    /// match height.to_gpu() {
-    ///     Ok(()) => height.to_host(),
-    ///     Err(error) => eprintln!("{error}"),
-    /// }
-    /// assert_eq!(height.sum(), 0.0);
-    /// ```
-    pub fn to_gpu(&self) -> Result<(), GpuError> {
-        if let Some(part) = self.residence.part() {
-            return open().inspect(|()| part.is_on_gpu.store(true, Relaxed));
-        }
-        self.residence.mirror.send(&device()?.driver, self.values.as_ptr().cast(), true).map(drop)
-    }
-
-    /// Fetches the field from the GPU, if it is there, and frees its memory there.
-    pub fn to_host(&mut self) {
-        // A clone is on the host.
-        match self.residence.part() {
-            Some(_) => *self = self.clone(),
-            None => self.residence.mirror.leave_device(),
-        }
     }
 }

@@ -5,8 +5,7 @@ use crate::bounds::DIMS;
 use crate::scalar::Scalar;
 
 pub struct Cuda {
-    /// The body of a C++ struct template over `T0`, `T1` and so on. Its members are a box, the failures if it has
-    /// reports, its arrays and its scalars.
+    /// The body of a C++ struct template over `T0`, `T1` and so on. Its members are a box, its arrays and its scalars.
     pub text: &'static str,
     pub types: &'static [&'static str],
     /// For each array, one of the kernel's accesses to it.

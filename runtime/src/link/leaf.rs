@@ -54,7 +54,7 @@ impl RawArray {
     /// The array is still borrowed.
     #[inline]
     pub(crate) unsafe fn fetch(&self, changes: bool) {
-        unsafe { self.residence.as_ref() }.inspect(|residence| residence.fetch(changes));
+        unsafe { self.residence.as_ref() }.inspect(|residence| residence.mirror.fetch(changes));
     }
 
     /// Whether the strides are positive and fall from the first axis to the last.

@@ -22,6 +22,6 @@ mod world;
 pub use cluster::{Cluster, ClusterError};
 pub use compare::{Mismatch, compare};
 pub use decomposition::Decomposition;
-pub(crate) use part::Part;
+pub(crate) use part::{Part, lock};
 #[cfg(feature = "mpi")]
 pub use {post::Traffic, threads::ranks};

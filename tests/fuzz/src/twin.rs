@@ -54,13 +54,15 @@ impl Twin {
             let data = Data::new(rng, &trial);
             let expected = foehn::on(Target::Plain, || outcome(oracle, &data));
             coverage.panics += usize::from(expected.is_err());
-            for tuning in std::iter::repeat_with(|| tuning(rng)).take(TUNINGS_PER_TRIAL) {
-                let mut difference = None;
+            let on_gpu = cfg!(feature = "cuda").then_some(Target::Cuda);
+            for target in [Target::Cpu; TUNINGS_PER_TRIAL].into_iter().chain(on_gpu) {
+                let (tuning, mut difference) = (tuning(rng), None);
                 let counts = counted(|| {
-                    difference = self.difference(&expected, &tuned(tuning, || outcome(self.compiled, &data)));
+                    let actual = foehn::on(target, || tuned(tuning, || outcome(self.compiled, &data)));
+                    difference = self.difference(&expected, &actual);
                 });
                 if let Some(difference) = difference {
-                    return Err(format!("{difference}\n{trial:?}\n{tuning:?}"));
+                    return Err(format!("{difference}\n{trial:?}\n{target:?}, {tuning:?}"));
                 }
                 coverage.optimised |= counts.compiled > 0;
                 coverage.vectorised |= counts.vector_points > 0;

@@ -1,10 +1,8 @@
 //! `FOEHN_TARGET` and `FOEHN_ISA`. Each test runs itself again in a process of its own, with the variable set.
 
-use std::process::Command;
-
 use foehn::testing::{Counts, counted};
 use foehn::{Target, program};
-use foehn_tests::catch;
+use foehn_tests::{catch, rerun};
 
 #[program(strict)]
 fn double(a: &mut [f64]) {
@@ -20,27 +18,16 @@ fn call() -> Counts {
     counts
 }
 
-fn with_variable(name: &str, value: &str, check: impl FnOnce()) {
-    if std::env::var(name).is_ok_and(|own| own == value) {
-        return check();
-    }
-    let thread = std::thread::current();
-    let test = thread.name().expect("a test's thread has its name");
-    let output = Command::new(std::env::current_exe().unwrap()).args(["--exact", test]).env(name, value).output();
-    let report = String::from_utf8(output.unwrap().stdout).unwrap();
-    assert!(report.contains("ok. 1 passed"), "{report}");
-}
-
 #[test]
 fn a_bad_target_lists_the_valid_ones() {
-    with_variable("FOEHN_TARGET", "abacus", || {
-        assert_eq!(catch(call).unwrap_err(), "FOEHN_TARGET: unknown target `abacus`; choose one of: cpu, plain");
+    rerun(&[("FOEHN_TARGET", "abacus")], || {
+        assert_eq!(catch(call).unwrap_err(), "FOEHN_TARGET: unknown target `abacus`; choose one of: cpu, cuda, plain");
     });
 }
 
 #[test]
 fn a_bad_instruction_set_lists_the_valid_ones() {
-    with_variable("FOEHN_ISA", "mmx", || {
+    rerun(&[("FOEHN_ISA", "mmx")], || {
         let message = "FOEHN_ISA: unknown instruction set `mmx`; choose one of: baseline, avx2, avx512";
         assert_eq!(catch(call).unwrap_err(), message);
     });
@@ -48,7 +35,7 @@ fn a_bad_instruction_set_lists_the_valid_ones() {
 
 #[test]
 fn the_plain_target_runs_no_kernel_unless_the_code_chooses_another() {
-    with_variable("FOEHN_TARGET", "plain", || {
+    rerun(&[("FOEHN_TARGET", "plain")], || {
         assert_eq!(call(), Counts::default());
         assert_eq!(foehn::on(Target::Cpu, call).compiled, 1);
     });
@@ -56,7 +43,7 @@ fn the_plain_target_runs_no_kernel_unless_the_code_chooses_another() {
 
 #[test]
 fn an_empty_variable_is_an_unset_one() {
-    with_variable("FOEHN_TARGET", "", || assert_eq!(call().compiled, 1));
+    rerun(&[("FOEHN_TARGET", "")], || assert_eq!(call().compiled, 1));
 }
 
 #[test]

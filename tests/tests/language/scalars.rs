@@ -1,7 +1,7 @@
 //! Every operator, method and cast, on special values, against plain Rust. `maths` has the elementary functions.
 
-use foehn::program;
 use foehn::testing::{Isa, Tuning, counted, tuned};
+use foehn::{Target, program};
 use foehn_tests::{Bits, Twin, catch, twin};
 
 /// The lengths that take scalar code, and vector code.
@@ -37,23 +37,25 @@ fn check_pairs<T: Copy + std::fmt::Debug, R: Bits + Default + Clone>(
     values: &[T],
 ) {
     let pairs = Vec::from_iter(values.iter().flat_map(|&x| values.iter().map(move |&y| (x, y))));
-    for isa in Isa::available() {
-        let compare = || {
-            for (chosen, expression) in (1..).zip(expressions) {
-                for (&(x, y), length) in pairs.iter().flat_map(|pair| LENGTHS.map(|length| (pair, length))) {
-                    let outcome = |program: Program<T, R>| {
-                        let mut out = vec![R::default(); length];
-                        catch(|| program(chosen, &vec![x; length], &vec![y; length], &mut out))
-                            .ok()
-                            .map(|()| out.bits())
-                    };
-                    let (compiled, plain) = (outcome(twin.compiled), outcome(twin.plain));
-                    assert_eq!(compiled, plain, "`{expression}` at x = {x:?}, y = {y:?}, {isa:?}, length {length}");
-                }
+    let compare = |lengths: &[usize], on: &dyn std::fmt::Debug| {
+        for (chosen, expression) in (1..).zip(expressions) {
+            for (&(x, y), &length) in pairs.iter().flat_map(|pair| std::iter::repeat(pair).zip(lengths)) {
+                let outcome = |program: Program<T, R>| {
+                    let mut out = vec![R::default(); length];
+                    catch(|| program(chosen, &vec![x; length], &vec![y; length], &mut out)).ok().map(|()| out.bits())
+                };
+                let (compiled, plain) = (outcome(twin.compiled), outcome(twin.plain));
+                assert_eq!(compiled, plain, "`{expression}` at x = {x:?}, y = {y:?}, {on:?}, length {length}");
             }
-        };
-        let counts = tuned(Tuning { isa: Some(isa), ..Tuning::default() }, || counted(compare));
+        }
+    };
+    for isa in Isa::available() {
+        let counts = tuned(Tuning { isa: Some(isa), ..Tuning::default() }, || counted(|| compare(&LENGTHS, &isa)));
         assert!(counts.declined == 0 && counts.vector_points > 0, "{counts:?}");
+    }
+    if cfg!(feature = "cuda") {
+        let counts = foehn::on(Target::Cuda, || counted(|| compare(&[2], &Target::Cuda)));
+        assert!(counts.declined == 0 && counts.launches > 0, "{counts:?}");
     }
 }
 

@@ -8,11 +8,15 @@ use crate::inputs::{Precision, inputs};
 use crate::special_values::special_pairs;
 
 #[test]
-fn every_instruction_set_gives_the_same_bits() {
+fn every_instruction_set_and_the_gpu_give_the_same_bits() {
     fn check<T: Precision>() {
         for function in all::<T>() {
             let inputs = [inputs(function.name, 1, 3000), special_pairs()].concat();
             let called = Vec::from_iter(inputs.iter().map(|&(x, y)| (function.call)(x, y)));
+            if cfg!(feature = "cuda") {
+                let compare = || assert_same_bits(called.clone(), function.apply(&inputs), function.name);
+                assert_eq!(foehn::on(foehn::Target::Cuda, || counted(compare)).launches, 1);
+            }
             for isa in Isa::available() {
                 let compare = || {
                     let context = format!("{}, {isa:?}", function.name);

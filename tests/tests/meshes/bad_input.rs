@@ -1,8 +1,8 @@
 //! A bad entry panics, with the table, the row and the value.
 
-use foehn::program;
 use foehn::testing::{Tuning, tuned};
-use foehn_tests::{Data, Layout, catch};
+use foehn::{Target, program};
+use foehn_tests::{Data, Layout, TARGETS, catch};
 use ndarray::prelude::*;
 
 use crate::table;
@@ -40,8 +40,13 @@ fn assert_blames(spoil: impl Fn(&mut Mesh), start: &str, end: &str) {
                 around(&mesh, &h, &mut out);
             }
             spoil(&mut mesh);
-            let message = catch(|| around(&mesh, &h, &mut out)).unwrap_err();
-            assert!(message.starts_with(start) && message.ends_with(end), "{message}");
+            for &target in TARGETS {
+                let message = catch(|| foehn::on(target, || around(&mesh, &h, &mut out))).unwrap_err();
+                // Whichever of the GPU's threads fails first names its own level.
+                let (_, rest) = message.split_once(',').unwrap();
+                let message = if target == Target::Cuda { format!("index [0,{rest}") } else { message };
+                assert!(message.starts_with(start) && message.ends_with(end), "{message}");
+            }
         });
     }
 }
@@ -76,7 +81,10 @@ fn a_level_offset_beyond_the_column() {
     }
     let (a, mut out, mut offsets) = (Array2::ones((20, 50)), Array2::zeros((20, 50)), Array2::zeros((20, 50)));
     offsets[[18, 31]] = 2;
-    let message = catch(|| lifted(&a, &[7; 50], &offsets, &mut out)).unwrap_err();
+    let messages =
+        Vec::from_iter(TARGETS.iter().map(|&on| catch(|| foehn::on(on, || lifted(&a, &[7; 50], &offsets, &mut out)))));
+    assert!(messages.iter().all(|message| *message == messages[0]), "{messages:?}");
+    let message = messages[0].clone().unwrap_err();
     assert!(message.starts_with("index [20, 7] is out of range for `a`"), "{message}");
     assert!(message.ends_with(": row [18, 31] of `offsets` holds 2"), "{message}");
 }

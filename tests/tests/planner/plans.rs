@@ -3,11 +3,14 @@
 use std::cell::RefCell;
 
 use foehn::testing::{Counts, Isa, Tuning, tuned};
-use foehn_tests::{Bits, Data, Layout, Twin};
+use foehn_tests::{Bits, Data, Layout, TARGETS, Twin};
 use proptest::option::{of as maybe, weighted};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+/// Nearly each needs a module of its own.
+const CASES_ON_GPU: usize = 3;
 
 /// Tries a program under many plans. `call` gets a shape with no empty axis, and a number of steps.
 #[track_caller]
@@ -23,7 +26,9 @@ pub fn any_plan<F: Copy, B: Bits, const RANK: usize>(
     let inputs = (shapes(), 0..10usize, select(&Layout::ALL[..]), any::<u64>().no_shrink(), tunings());
     let outcome = TestRunner::new(config).run(&inputs, |(shape, steps, layout, seed, tuning)| {
         let data = Data::new(seed, layout);
-        let counts = tuned(tuning, || twin.compare(&data, |version, data| call(version, data, shape, steps)));
+        let targets = if runs.borrow().len() < CASES_ON_GPU { TARGETS } else { &TARGETS[..1] };
+        let counts =
+            tuned(tuning, || twin.compare_on(targets, &data, |version, data| call(version, data, shape, steps)));
         runs.borrow_mut().push(counts);
         Ok(())
     });

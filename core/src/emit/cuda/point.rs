@@ -27,7 +27,6 @@ pub fn text(
     }
 
     let mut lines = vec!["Box box;".to_owned()];
-    lines.extend(map.checks.iter().any(|check| check.of != Checked::Ends).then(|| "Failures failures;".into()));
     for arg in code.members.arrays.clone() {
         let array = kernel.args[arg].array;
         let dims = String::from_iter(lowered.dims[array].iter().map(|dim| format!(", {dim}")));
@@ -37,7 +36,7 @@ pub fn text(
         lines.push(format!("alignas(8) {} s{number};", code.type_of(scalar)));
     }
     lines.push(format!("using Results = Stores<{results}>;"));
-    lines.push("__device__ __forceinline__ Results point(Point x) const {".into());
+    lines.push("template <class Log> DEVICE Results point(Point x, Log& failures) const {".into());
     lines.extend(free.iter().map(|(_, dim)| format!("  const Index x{dim} = x.at[{dim}];")));
     lines.extend(code.declarations.iter().map(|declaration| format!("  {declaration}")));
     lines.extend(code.lines.iter().map(|(depth, line)| "  ".repeat(*depth.min(&16)) + line));
@@ -173,7 +172,8 @@ impl Code<'_> {
         }
     }
 
-    /// After an overflow the point goes on, since only the host can tell whether the build panics on one.
+    /// The point goes on, which is safe, unless it has a `while` that might then never end. After an overflow it always
+    /// does, since only the host can tell whether the build panics on one.
     fn check(&mut self, number: usize, evidence: &[Vec<Expr>]) {
         let check = &self.map.checks[number];
         let Some(fails) = self.fails(check) else { return };
@@ -182,7 +182,7 @@ impl Code<'_> {
         self.block(&format!("if ({}{fails})", guard.map_or(String::new(), |guard| guard + " && ")), |code| {
             let values = Vec::from_iter(evidence[number].iter().map(|&value| code.define(value))).join(", ");
             code.line(format!("failures.record({}, {report}, {values});", check.is_of_overflow()));
-            if !check.is_of_overflow() {
+            if code.has_while && !check.is_of_overflow() {
                 code.line("return {};".into());
             }
         });

@@ -36,6 +36,7 @@ pub struct Code<'a> {
     pub region: &'a mut Region,
     pub map: &'a Map,
     pub kernel: &'a Kernel,
+    pub has_while: bool,
     pub members: Members,
     /// The loads whose values are in these variables.
     pub held: FxHashMap<Expr, String>,
@@ -52,7 +53,21 @@ pub struct Code<'a> {
 impl<'a> Code<'a> {
     pub fn new(region: &'a mut Region, map: &'a Map, kernel: &'a Kernel) -> Self {
         let (members, held, declarations, lines, variables) = Default::default();
-        Self { region, map, kernel, members, held, declarations, lines, variables, defined: 0, blocks: vec![0] }
+        let values = region.exprs.reachable(map.roots());
+        let has_while = values.into_iter().any(|value| matches!(region.exprs[value], Node::While(_)));
+        Self {
+            region,
+            map,
+            kernel,
+            has_while,
+            members,
+            held,
+            declarations,
+            lines,
+            variables,
+            defined: 0,
+            blocks: vec![0],
+        }
     }
 
     pub fn line(&mut self, text: String) {

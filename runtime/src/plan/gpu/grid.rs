@@ -6,7 +6,7 @@ use std::fmt;
 
 use super::launches::Team;
 use crate::bounds::{Bounds, DIMS, Order};
-use crate::plan::chain::{Chain, Store};
+use crate::plan::chain::{Access, Chain, Store};
 use crate::testing::Tuning;
 
 const WARP: isize = 32;
@@ -32,21 +32,22 @@ pub fn order_of(store: &Store) -> Order {
 
 /// The header's template of this name.
 #[derive(Clone, Copy)]
-pub struct Along {
+struct Along {
     dim: usize,
     tile: isize,
     planes: isize,
 }
 
-impl fmt::Display for Along {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "Along<{}, {}, {}>", self.dim, self.tile, self.planes)
-    }
+pub struct Grid {
+    axes: Vec<Along>,
+    pub threads: usize,
 }
 
-pub struct Grid {
-    pub axes: Vec<Along>,
-    pub threads: usize,
+/// As the last arguments of a template.
+impl fmt::Display for Grid {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.axes.iter().try_for_each(|Along { dim, tile, planes }| write!(out, ", Along<{dim}, {tile}, {planes}>"))
+    }
 }
 
 impl Grid {
@@ -96,7 +97,7 @@ impl Grid {
 
 /// Roughly the loads that a point has in common with its neighbour along `dim`.
 fn overlap(team: &Team, dim: usize, with_constants: bool) -> isize {
-    let of_access = |access: &crate::plan::chain::Access| {
+    let of_access = |access: &Access| {
         let follows = access.subscripts.iter().find(|own| own.dim == dim && own.scale != 0);
         follows.map_or(isize::from(with_constants), |own| own.reach[1] - own.reach[0])
     };

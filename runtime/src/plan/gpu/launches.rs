@@ -1,7 +1,7 @@
 //! Gathers jobs into few launches. Nothing orders the threads of a launch, so a job may join one only if what it
 //! depends on there is done by the very thread that needs it.
 
-use super::jobs::Job;
+use super::jobs::{Job, Kind};
 use super::parameters;
 use crate::link::Mode;
 use crate::plan::Tree;
@@ -56,7 +56,10 @@ impl Gatherer<'_> {
         }
         let is_large = |job: &Job| job.stage.bounds.volume() > self.large;
         let suits = |teams: &Teams| has_room(teams) && !(is_large(&job) && teams.iter().flatten().any(is_large));
-        match (awaited.map_or(self.open, |launch| launch + 1)..count).find(|&launch| suits(&self.launches[launch])) {
+        // An early fill would only keep its temporary's memory from others.
+        let open = if let Kind::Fill(_) = job.kind { self.open.max(count.saturating_sub(1)) } else { self.open };
+        match (awaited.map_or(open, |launch| open.max(launch + 1))..count).find(|&launch| suits(&self.launches[launch]))
+        {
             Some(launch) => self.launches[launch].push(vec![job]),
             None => self.launches.push(vec![vec![job]]),
         }

@@ -49,12 +49,12 @@ impl Plan {
     pub fn new(region: &Region, arrays: &[RawArray], ints: &[isize], tuning: Tuning) -> Option<Self> {
         let (mut chain, handle_swaps) = unroll::unroll(region, arrays, ints)?;
         fills::trim(&mut chain)?;
-        let stays = Vec::from_iter(arrays.iter().map(|array| !array.residence.is_null()));
-        Some(Self { handle_swaps, ..Self::of_chain(chain, &stays, tuning) })
+        Some(Self { handle_swaps, ..Self::of_chain(chain, arrays, tuning) })
     }
 
-    /// The chain's first stores are the caller's. One that `stays` on the device lies there as it does on the host.
-    pub fn of_chain(chain: Chain, stays: &[bool], tuning: Tuning) -> Self {
+    /// The chain's first stores are the `arrays`. A field stays on the device, and lies there as it does on the host.
+    pub fn of_chain(chain: Chain, arrays: &[RawArray], tuning: Tuning) -> Self {
+        let stays = &Vec::from_iter(arrays.iter().map(|array| !array.residence.is_null()));
         let order = grid::order(&chain, stays.len());
         let (jobs, mut stores) = jobs::of(chain, order);
         let traffic = jobs::traffic(&jobs, stores.len());
@@ -65,7 +65,7 @@ impl Plan {
         let launches = Tree::flat_map(teams, &mut |launches| {
             vec![launches.into_iter().map(|teams| module.launch(teams, &stores, tuning)).collect()]
         });
-        let counts = Counts { compiled: 1, whole_temporaries, ..Counts::default() };
+        let counts = Counts { compiled: 1, whole_temporaries, scratch_bytes, ..Counts::default() };
         let (source, entries, kernels) = module.finish();
         Self { source, entries, launches, kernels, uses, handle_swaps: Vec::new(), scratch_bytes, counts }
     }

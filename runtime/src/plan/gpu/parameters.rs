@@ -40,12 +40,9 @@ pub fn of(job: &Job, stores: &[Store], threads: [usize; 2], kernel: usize) -> Ve
         }
         array(access, seen)
     };
-    let mut words = Vec::from_iter(boxed(&job.shared, threads));
+    let mut words = Vec::from_iter(boxed(&job.shared, threads, kernel));
     match &job.kind {
         Kind::Kernel(cuda) => {
-            if !cuda.reports.is_empty() {
-                words.extend([Word::Claims, Word::Records, value(kernel as isize)]);
-            }
             words.extend(cuda.arrays.iter().flat_map(|&number| array(&accesses[number], placement(&accesses[number]))));
             words.extend(cuda.scalars.iter().map(|&scalar| Word::Scalar(scalar)));
         }
@@ -53,7 +50,7 @@ pub fn of(job: &Job, stores: &[Store], threads: [usize; 2], kernel: usize) -> Ve
         Kind::Fill(value) => words.extend(by_point(&accesses[0]).chain([*value])),
         Kind::Accumulate(_, ranking, _) => {
             let bounds = &job.stage.bounds;
-            words.extend(boxed(bounds, [0, bounds.volume() as usize]).chain(by_point(&accesses[0])));
+            words.extend(boxed(bounds, [0, bounds.volume() as usize], kernel).chain(by_point(&accesses[0])));
             words.extend([ranking.offset].into_iter().chain(ranking.strides).map(value).chain([address(&accesses[1])]));
         }
         Kind::Merge(_, count) => words.extend([address(&accesses[1]), address(&accesses[0]), value(*count)]),
@@ -66,8 +63,9 @@ fn value(value: isize) -> Word {
     Word::Value(value as u64)
 }
 
-fn boxed(bounds: &Bounds, threads: [usize; 2]) -> impl Iterator<Item = Word> + use<> {
-    bounds.lo.into_iter().chain(bounds.hi).chain(threads.map(|own| own as isize)).map(value)
+fn boxed(bounds: &Bounds, threads: [usize; 2], kernel: usize) -> impl Iterator<Item = Word> + use<> {
+    let failures = [Word::Claims, Word::Records, value(kernel as isize)];
+    bounds.lo.into_iter().chain(bounds.hi).chain(threads.map(|own| own as isize)).map(value).chain(failures)
 }
 
 /// A bound on the sizes of the integers that the job's addresses are worked out with.

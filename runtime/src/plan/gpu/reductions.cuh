@@ -122,7 +122,7 @@ template <class Accumulator, class T, class... Axes> struct Accumulate {
   Accumulator* places;
   using Results = Stores<>;
 
-  DEVICE Results point(Point thread) const {
+  template <class Log> DEVICE Results point(Point thread, Log&) const {
     Accumulator own{};
 #pragma unroll 4
     for (Thread n = Thread(thread.at[3]); n < Thread(points.threads); n += Thread(box.threads)) {
@@ -143,7 +143,7 @@ template <class Accumulator> struct Merge {
   Word count;
   using Results = Stores<>;
 
-  DEVICE Results point(Point thread) const {
+  template <class Log> DEVICE Results point(Point thread, Log&) const {
     Accumulator own = to[thread.at[3]];
 #pragma unroll 8
     for (Word n = Word(thread.at[3]); n < count; n += box.threads) own.merge(Accumulator(from[n]));
@@ -159,7 +159,7 @@ template <class Accumulator, class T> struct Finish {
   Accumulator* total;
   using Results = Stores<>;
 
-  DEVICE Results point(Point x) const {
+  template <class Log> DEVICE Results point(Point x, Log&) const {
     Accumulator own = *total;
     *total = Accumulator{};
     own.finish(result[x], detail[x]);

@@ -47,7 +47,8 @@ impl Module {
             threads = first + grid.threads;
             for (job, number) in team.iter().zip(&mut numbers) {
                 _ = writeln!(members, "  {} job{number};", self.type_of(job, stores));
-                _ = writeln!(calls, "  run<{}>(jobs.job{number});", list(&grid.axes));
+                let can_fail = matches!(job.kind, Kind::Kernel(Cuda { can_fail: true, .. }));
+                _ = writeln!(calls, "  run<{can_fail}{grid}>(jobs.job{number});");
                 words.extend(parameters::of(job, stores, [first, grid.threads], self.number(job)));
                 self.largest_index = self.largest_index.max(parameters::largest_index(job, stores)).max(threads as f64);
             }
@@ -80,10 +81,11 @@ impl Module {
             Kind::Copy => format!("Copy<u{bits}>"),
             Kind::Fill(_) => format!("Fill<u{bits}>"),
             Kind::Accumulate(reducer, _, dims) => {
-                let axes = Grid::plain(dims, &job.stage.bounds).axes.into_iter().map(|axis| axis.to_string());
                 format!(
-                    "Accumulate<{}>",
-                    list([self.accumulator(reducer), reducer.of.1.into()].into_iter().chain(axes))
+                    "Accumulate<{}, {}{}>",
+                    self.accumulator(reducer),
+                    reducer.of.1,
+                    Grid::plain(dims, &job.stage.bounds)
                 )
             }
             Kind::Merge(reducer, _) => format!("Merge<{}>", self.accumulator(reducer)),

@@ -10,10 +10,32 @@ template <int DIM_, int TILE_ = 1, int PLANES_ = 1> struct Along {
   static constexpr int DIM = DIM_, TILE = TILE_, PLANES = PLANES_;
 };
 
+// The first overflow of a call, and its first other failure, go to the host's memory as `failures.rs` reads them.
+struct Failures {
+  int* claimed;
+  Word (*records)[32];
+  Word kernel;
+
+  template <class... Values> DEVICE void record(bool is_overflow, int report, Values... values) const {
+    if (*(volatile int*)&claimed[is_overflow] != 0 || atomicCAS(&claimed[is_overflow], 0, 1) != 0) return;
+    Word* word = records[is_overflow];
+    *word++ = kernel + 1;
+    *word++ = Word(report);
+    ((*word++ = bits(values)), ...);
+  }
+};
+
+// Only notes that there was one. It stores nothing, so the compiler may move loads across a check.
+struct Doubt {
+  bool is_raised;
+  template <class... Values> DEVICE void record(Values...) { is_raised = true; }
+};
+
 struct Box {
   long long ends[2][4];
   // The threads of the launch that work on it.
   Word first_thread, threads;
+  Failures failures;
 
   DEVICE Index lo(int dim) const { return Index(ends[0][dim]); }
   DEVICE Index hi(int dim) const { return Index(ends[1][dim]); }
@@ -55,28 +77,17 @@ template <class T> DEVICE Index within(T index, usize extent) {
   return Word(index.raw) < extent.raw ? Index(index.raw) : 0;
 }
 
-// The first overflow of a call, and its first other failure, go to the host's memory as `failures.rs` reads them.
-struct Failures {
-  int* claimed;
-  Word (*records)[32];
-  Word kernel;
-
-  template <class... Values> DEVICE void record(bool is_overflow, int report, Values... values) const {
-    if (*(volatile int*)&claimed[is_overflow] != 0 || atomicCAS(&claimed[is_overflow], 0, 1) != 0) return;
-    Word* word = records[is_overflow];
-    *word++ = kernel + 1;
-    *word++ = Word(report);
-    ((*word++ = bits(values)), ...);
-  }
-};
-
 template <class T> struct Store { T* target; T value; bool changes; };
 
 template <class T> DEVICE Store<T> store(T& target, T value, bool changes) { return {&target, value, changes}; }
 
-template <class... T> struct Stores { DEVICE void commit() const {} };
+template <class... T> struct Stores {
+  static constexpr bool ARE_DEFERRED = false;
+  DEVICE void commit() const {}
+};
 
 template <class T, class... Rest> struct Stores<T, Rest...> {
+  static constexpr bool ARE_DEFERRED = true;
   Store<T> first;
   Stores<Rest...> rest;
 
@@ -89,25 +100,38 @@ template <class T, class... Rest> struct Stores<T, Rest...> {
   }
 };
 
-// A thread with several points loads for all before it stores any. The compiler then keeps what they share in registers.
-template <class... Axes, class Kernel> DEVICE void run(const Kernel& kernel) {
-  constexpr int PLANES = (1 * ... * Axes::PLANES);
-  [[maybe_unused]] constexpr int JAMMED = (0 + ... + (Axes::PLANES > 1 ? Axes::DIM : 0));
+// All loads come before any store, so the compiler keeps in registers what the points share.
+template <bool CAN_FAIL, int JAMMED, int PLANES, class Kernel> DEVICE void compute(const Kernel& kernel, Point first) {
+  const auto point = [&](int plane) {
+    Point x = first;
+    x.at[JAMMED] += plane;
+    return x;
+  };
+  typename Kernel::Results results[PLANES];
+  Doubt doubt{};
+#pragma unroll
+  for (int plane = 0; plane < PLANES; ++plane) results[plane] = kernel.point(point(plane), doubt);
+  if constexpr (CAN_FAIL) {
+#pragma unroll 1
+    for (int plane = 0; plane < PLANES && doubt.is_raised; ++plane) kernel.point(point(plane), kernel.box.failures);
+  }
+#pragma unroll
+  for (int plane = 0; plane < PLANES; ++plane) results[plane].commit();
+}
+
+template <bool CAN_FAIL, class... Axes, class Kernel> DEVICE void run(const Kernel& kernel) {
+  constexpr int PLANES = (1 * ... * Axes::PLANES), JAMMED = (0 + ... + (Axes::PLANES > 1 ? Axes::DIM : 0));
   const Thread thread = Thread(blockIdx.x) * blockDim.x + threadIdx.x - Thread(kernel.box.first_thread);
   if (thread >= Thread(kernel.box.threads)) return;
   Point x = kernel.box.template locate<Axes...>(thread);
   if (((Axes::TILE > 1 && x.at[Axes::DIM] >= kernel.box.hi(Axes::DIM)) || ...)) return;
-  if constexpr (PLANES == 1) {
-    kernel.point(x).commit();
-  } else if (x.at[JAMMED] + PLANES <= kernel.box.hi(JAMMED)) {
-    typename Kernel::Results results[PLANES];
-#pragma unroll
-    for (int plane = 0; plane < PLANES; ++plane, ++x.at[JAMMED]) results[plane] = kernel.point(x);
-#pragma unroll
-    for (int plane = 0; plane < PLANES; ++plane) results[plane].commit();
-  } else {
+  if constexpr (PLANES == 1 && !Kernel::Results::ARE_DEFERRED) {
+    kernel.point(x, kernel.box.failures);
+  } else if (PLANES == 1 || x.at[JAMMED] + PLANES <= kernel.box.hi(JAMMED)) {
+    compute<CAN_FAIL, JAMMED, PLANES>(kernel, x);
+  } else if constexpr (PLANES > 1) {
 #pragma unroll 1
-    for (; x.at[JAMMED] < kernel.box.hi(JAMMED); ++x.at[JAMMED]) kernel.point(x).commit();
+    for (; x.at[JAMMED] < kernel.box.hi(JAMMED); ++x.at[JAMMED]) compute<CAN_FAIL, JAMMED, 1>(kernel, x);
   }
 }
 
@@ -115,7 +139,7 @@ template <class T> struct Copy {
   Box box;
   Array<T, 0, 1, 2, 3> to, from;
   using Results = Stores<T>;
-  DEVICE Results point(Point x) const { return Results(store(to[x], from[x], true)); }
+  template <class Log> DEVICE Results point(Point x, Log&) const { return Results(store(to[x], from[x], true)); }
 };
 
 template <class T> struct Fill {
@@ -123,5 +147,5 @@ template <class T> struct Fill {
   Array<T, 0, 1, 2, 3> to;
   alignas(8) T value;
   using Results = Stores<T>;
-  DEVICE Results point(Point x) const { return Results(store(to[x], value, true)); }
+  template <class Log> DEVICE Results point(Point x, Log&) const { return Results(store(to[x], value, true)); }
 };

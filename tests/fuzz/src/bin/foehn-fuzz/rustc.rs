@@ -22,6 +22,7 @@ impl Rustc {
     pub fn new(optimise: bool) -> Result<Self> {
         let cargo = Command::new(env!("CARGO"))
             .args(["build", "--profile=fuzz", "--lib", "--message-format=json-render-diagnostics"])
+            .args(cfg!(feature = "cuda").then_some("--features=cuda"))
             .current_dir(env!("CARGO_MANIFEST_DIR"))
             .stderr(Stdio::inherit())
             .output()
