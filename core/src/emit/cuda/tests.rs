@@ -34,7 +34,7 @@ fn a_scan_holds_what_it_carries_in_registers() {
               Array<T0, 2> x_0;
               Array<T0, 2, 3> c_1;
               using Results = Stores<>;
-              __device__ __forceinline__ Results point(Point x) const {
+              template <class Log> DEVICE Results point(Point x, Log& failures) const {
                 const Index x2 = x.at[2];
                 Index x3 = box.hi(3) - 1;
                 T0 held0 = x_0(x2);
@@ -60,36 +60,34 @@ fn a_costly_arm_is_a_branch_and_a_table_is_checked() {
     check(
         "for e in 0..n { if q[e] > 0.0 { out[e] = (0.5 * h[table[e] as usize]).exp(); } }",
         expect![[r#"
-          Box box;
-          Failures failures;
-          Array<T1, 3> q_0;
-          Array<T2, 3> table_1;
-          Array<T0, 3> h_2;
-          Array<T0, 3> out_3;
-          alignas(8) usize s0;
-          using Results = Stores<T0>;
-          __device__ __forceinline__ Results point(Point x) const {
-            const Index x3 = x.at[3];
-            usize v3{};
-            T0 v6{};
-            const T1 v0 = q_0(x3);
-            const bool v1 = T1(0.0) < v0;
-            if (v1) {
-              const T2 v2 = table_1(x3);
-              v3 = cast<usize>(v2);
-              const T0 v4 = h_2(within(v3, s0));
-              const T0 v5 = T0(0.5) * v4;
-              v6 = of_exp(v5);
-              const T0 v7 = out_3(x3);
-              const T0 v8 = v1 ? v6 : v7;
-            }
-            if (v1 && !(v3 < s0)) {
-              failures.record(false, 0, v3, s0);
-              return {};
-            }
-            return Results(store(out_3(x3), v6, v1));
-          }
-    "#]],
+              Box box;
+              Array<T1, 3> q_0;
+              Array<T2, 3> table_1;
+              Array<T0, 3> h_2;
+              Array<T0, 3> out_3;
+              alignas(8) usize s0;
+              using Results = Stores<T0>;
+              template <class Log> DEVICE Results point(Point x, Log& failures) const {
+                const Index x3 = x.at[3];
+                usize v3{};
+                T0 v6{};
+                const T1 v0 = q_0(x3);
+                const bool v1 = T1(0.0) < v0;
+                if (v1) {
+                  const T2 v2 = table_1(x3);
+                  v3 = cast<usize>(v2);
+                  const T0 v4 = h_2(within(v3, s0));
+                  const T0 v5 = T0(0.5) * v4;
+                  v6 = of_exp(v5);
+                  const T0 v7 = out_3(x3);
+                  const T0 v8 = v1 ? v6 : v7;
+                }
+                if (v1 && !(v3 < s0)) {
+                  failures.record(false, 0, v3, s0);
+                }
+                return Results(store(out_3(x3), v6, v1));
+              }
+        "#]],
     );
 }
 
