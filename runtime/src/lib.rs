@@ -63,7 +63,7 @@ pub use target::{Target, on};
 #[doc(hidden)]
 pub mod __private {
     #[cfg(feature = "cuda")]
-    pub use crate::cuda::goes_to_gpu;
+    pub use crate::cuda::{goes_to_gpu, warn_if_declined};
     pub use crate::kernel::*;
     pub use crate::link::*;
     pub use crate::maths::as_written::VECTOR;

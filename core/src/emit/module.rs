@@ -91,7 +91,7 @@ pub fn module(region: &mut Region, lowered: &Lowered, links: &Links, for_gpu: Op
 fn to_gpu(module: TokenStream, links: &Links) -> (TokenStream, TokenStream) {
     let arrays = leaves(links).enumerate().filter(|(_, leaf)| matches!(leaf, Leaf::Array(_)));
     let arrays = arrays.map(|(position, _)| syn::Index::from(position));
-    let call = quote!(if goes_to_gpu(&[#((self.0).#arrays.0),*]) { return gpu::Leaves(self.0).__foehn_run(); });
+    let call = quote!(if goes_to_gpu(&[#((self.0).#arrays.0),*]) { return warn_if_declined(gpu::Leaves(self.0).__foehn_run()); });
     (quote!(mod gpu { #module }), call)
 }
 

@@ -9,6 +9,8 @@ mod failures;
 mod mirror;
 mod staging;
 
+use std::collections::BTreeSet;
+use std::panic::Location;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock};
@@ -87,6 +89,21 @@ pub fn goes_to_gpu(arrays: &[RawArray]) -> bool {
         None => arrays.iter().any(lives_there),
     };
     Target::chosen().map_or_else(follows_fields, |target| target == Target::Cuda)
+}
+
+/// Whoever asked for the GPU should hear that the host did the work.
+#[inline]
+#[track_caller]
+pub fn warn_if_declined<Outputs>(outputs: Option<Outputs>) -> Option<Outputs> {
+    static WARNED: Mutex<BTreeSet<&Location>> = Mutex::new(BTreeSet::new());
+    let program = Location::caller();
+    if outputs.is_none() && lock(&WARNED).insert(program) {
+        eprintln!(
+            "foehn: loops of the program at {program} ran on the CPU, as written: an axis is too short for its stencils, \
+             or an index might be out of range. FOEHN_EXPLAIN says which"
+        );
+    }
+    outputs
 }
 
 impl RawArray {
