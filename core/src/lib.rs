@@ -2,11 +2,12 @@
 //!
 //! `compose` fetches the programs that a function calls. `host` then walks the function and finds its regions. For each,
 //! `frontend` builds the `ir`, `simplify` improves it with the help of `analysis`, `lower` turns its maps into kernels,
-//! and `emit` prints them.
+//! and `emit` prints them. `explain` describes all this for the runtime's reports.
 
 mod analysis;
 mod compose;
 mod emit;
+mod explain;
 mod foreign;
 mod frontend;
 mod host;

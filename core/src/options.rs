@@ -1,7 +1,14 @@
 //! What goes between the brackets of `#[program(..)]`.
 
 use proc_macro2::TokenStream;
-use syn::parse::Parser;
+use syn::ext::IdentExt;
+use syn::meta::ParseNestedMeta;
+use syn::parse::{Parse, Parser};
+
+use crate::ir::{DIMS, Hints};
+
+/// The runtime's arithmetic on sizes has ample room for this.
+const LARGEST_HINT: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Options {
@@ -10,6 +17,9 @@ pub struct Options {
     /// Functions and types that are not to be looked up. A program's own name hides it from its callers.
     pub opaque: Vec<syn::Ident>,
     pub export: Option<Export>,
+    pub hints: Hints,
+    /// The temporaries that the hints name.
+    pub hinted: Vec<syn::Ident>,
 }
 
 /// The program can be called from other languages.
@@ -20,7 +30,7 @@ pub struct Export {
 }
 
 impl Export {
-    fn parse(option: &syn::meta::ParseNestedMeta) -> syn::Result<Self> {
+    fn parse(option: &ParseNestedMeta) -> syn::Result<Self> {
         let mut export = Self::default();
         if option.input.peek(syn::token::Paren) {
             option.parse_nested_meta(|detail| {
@@ -44,9 +54,18 @@ impl Options {
                     options.opaque.extend(name.path.segments.last().map(|last| last.ident.clone()));
                     Ok(())
                 })?,
+                Some("store") if !option.input.peek(syn::token::Paren) => options.hints.stores_all = true,
+                Some(hint @ ("store" | "inline")) if option.input.peek(syn::token::Paren) => {
+                    option.parse_nested_meta(|name| options.hint(name.path.require_ident()?, hint == "inline"))?
+                }
+                Some("tile") if option.input.peek(syn::token::Paren) => options.hints.tile = sizes(&option, DIMS - 1)?,
+                Some("time_depth") if option.input.peek(syn::token::Paren) => {
+                    options.hints.time_depth = sizes(&option, 1)?.pop()
+                }
                 _ => {
-                    let message =
-                        "`#[program]` takes only the options `strict`, `fast_math`, `export` and `opaque(name, ..)`";
+                    let message = "`#[program]` takes only the options `strict`, `fast_math`, `export` and \
+                                   `opaque(name, ..)`, and the hints `store(name, ..)`, `inline(name, ..)`, \
+                                   `tile(size, ..)` and `time_depth(steps)`";
                     return Err(option.error(message));
                 }
             }
@@ -55,4 +74,44 @@ impl Options {
         parser.parse2(tokens)?;
         Ok(options)
     }
+
+    fn hint(&mut self, name: &syn::Ident, inlines: bool) -> syn::Result<()> {
+        let text = name.unraw().to_string();
+        if self.hints.temporaries.contains(&(text.clone(), !inlines)) {
+            return Err(syn::Error::new(name.span(), format!("`{text}` cannot be both stored and inlined")));
+        }
+        self.hints.temporaries.push((text, inlines));
+        self.hinted.push(name.clone());
+        Ok(())
+    }
+
+    /// An error for each hint that names none of `temporaries`.
+    pub fn unmet_hints(&self, mut temporaries: Vec<String>) -> TokenStream {
+        temporaries.sort();
+        temporaries.dedup();
+        let unknown = self.hinted.iter().filter(|name| !temporaries.contains(&name.unraw().to_string()));
+        let error = |name: &syn::Ident| {
+            let message = match temporaries.join("`, `") {
+                _ if temporaries.is_empty() => format!("`{name}` is no temporary array: the compiled code has none"),
+                names => format!("`{name}` is no temporary array of the compiled code; those are `{names}`"),
+            };
+            // Under rustdoc no program is inlined.
+            quote::quote_spanned!(name.span()=> #[cfg(not(doc))] ::core::compile_error!(#message);)
+        };
+        unknown.map(error).collect()
+    }
+}
+
+/// A list of one to `most` positive literals.
+fn sizes(option: &ParseNestedMeta, most: usize) -> syn::Result<Vec<usize>> {
+    let list;
+    syn::parenthesized!(list in option.input);
+    let size = |literal: syn::LitInt| match literal.base10_parse() {
+        Ok(size @ 1..=LARGEST_HINT) => Ok(size),
+        _ => Err(syn::Error::new(literal.span(), format!("this hint takes numbers from 1 to {LARGEST_HINT}"))),
+    };
+    let sizes = list.parse_terminated(syn::LitInt::parse, syn::Token![,])?.into_iter().map(size);
+    let sizes = sizes.collect::<syn::Result<Vec<_>>>()?;
+    let wanted = if most == 1 { "one number".into() } else { format!("1 to {most} numbers") };
+    if (1..=most).contains(&sizes.len()) { Ok(sizes) } else { Err(option.error(format!("this hint takes {wanted}"))) }
 }

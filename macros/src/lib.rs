@@ -19,12 +19,17 @@ use proc_macro::{Span, TokenStream};
 /// | `fast_math` | Floating-point results may differ from those of the plain function. |
 /// | `export` | C, Fortran and Python can call it. With `export(reversed)`, Fortran lists the indices backwards. |
 /// | `opaque(f, ..)` | Calls to `f` stay calls. With the program's own name, calls to the program do. |
+/// | `store(t, ..)`, `inline(t, ..)` | A hint to store these temporary arrays, or to compute them where they are read. |
+/// | `tile(8, 512)`, `time_depth(4)` | Hints for the size of a tile, and the time steps that it takes at once. |
 #[proc_macro_attribute]
 pub fn program(options: TokenStream, item: TokenStream) -> TokenStream {
     if is_in_editor() {
         return item;
     }
     let site = foehn_core::Site { id: unique_id(&item), seems_associated: seems_associated() };
+    // A trap can name the line of a temporary only if that is stored.
+    let traps = std::env::var("FOEHN_DEBUG").is_ok_and(|mode| mode.trim().eq_ignore_ascii_case("nan"));
+    let options = if traps { TokenStream::from_iter("store,".parse().into_iter().chain([options])) } else { options };
     foehn_core::expand(options.into(), item.into(), site).into()
 }
 

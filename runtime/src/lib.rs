@@ -28,6 +28,8 @@
 mod bounds;
 #[cfg_attr(not(feature = "cuda"), path = "cuda/absent.rs")]
 mod cuda;
+mod debug;
+mod explain;
 mod export;
 mod field;
 mod gpu;
@@ -46,7 +48,9 @@ mod scalar;
 mod target;
 #[doc(hidden)]
 pub mod testing;
+mod watch;
 
+pub use explain::{Report, explain};
 #[cfg(feature = "python")]
 pub use export::add_to_python;
 pub use export::write_interfaces;
@@ -71,6 +75,7 @@ pub mod __private {
     pub use crate::reduce::{Fold, NotNdarray, NotSum, Reducible};
     pub use crate::run::{Launcher, run};
     pub use crate::scalar::*;
+    pub use crate::watch::{as_written, enter, unmet};
 
     pub mod export {
         pub use crate::export::{Address, Export, Listed, Message, Outcome, Parameter, submit};

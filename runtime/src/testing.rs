@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use crate::link::Hints;
 pub use crate::machine::Isa;
 #[cfg(feature = "mpi")]
 pub use crate::mpi::{Traffic, ranks};
@@ -19,6 +20,9 @@ pub struct Tuning {
     pub depth: Option<usize>,
     /// The width of a block along every dimension but the swept one. On the GPU, more than one makes tiles.
     pub block: Option<isize>,
+    /// The same along just the contiguous dimension, and along those between it and the swept one.
+    pub columns: Option<isize>,
+    pub rows: Option<isize>,
     /// Planes per step of a sweep, or on the GPU for each thread.
     pub planes: Option<isize>,
     /// Which of the kernels' layouts to use, modulo their number. A mesh has only one, so there an odd number hands
@@ -28,6 +32,20 @@ pub struct Tuning {
     pub realign: Option<bool>,
     /// Whether to treat the arrays as too large for any cache.
     pub streaming: Option<bool>,
+}
+
+impl Tuning {
+    /// Takes from the hints what it leaves open.
+    pub(crate) fn or(self, Hints { tile, time_depth }: Hints) -> Self {
+        let size = |position: usize| tile.get(position).map(|&size| size as isize);
+        Self {
+            depth: self.depth.or((time_depth > 0).then_some(time_depth)),
+            planes: self.planes.or(size(0)),
+            rows: self.rows.or(size(1).filter(|_| tile.len() > 2)),
+            columns: self.columns.or(size(2).or(size(1))),
+            ..self
+        }
+    }
 }
 
 /// What the programs called from one thread did.

@@ -1,13 +1,13 @@
 //! The command line of the `workload` binary.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Parser;
-use foehn::{Cluster, Target};
+use foehn::{Cluster, Report, Target};
 
 use crate::{Case, Layout, Workload, output};
 
@@ -32,7 +32,8 @@ struct Options {
     /// The order of the arrays' axes in memory; they are converted outside the timing
     #[arg(long, value_enum, default_value_t = Layout::Tuned)]
     layout: Layout,
-    #[arg(long, hide = true)]
+    /// Write a report on the calls: .html, .txt, .json or .dot
+    #[arg(long, value_name = "FILE", value_parser = parse_report)]
     explain: Option<PathBuf>,
 }
 
@@ -55,6 +56,12 @@ fn parse_seconds(text: &str) -> Result<Duration> {
     Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
 
+fn parse_report(text: &str) -> Result<PathBuf> {
+    let is_known = text.rsplit_once('.').is_some_and(|(_, extension)| Report::FORMATS.contains(&extension));
+    ensure!(is_known, "it must end in one of: .{}", Report::FORMATS.join(", ."));
+    Ok(text.into())
+}
+
 /// Does what the process's arguments ask, with one of `workloads`.
 pub fn main(workloads: &'static [Workload]) -> ExitCode {
     let options = Options::parse();
@@ -72,7 +79,6 @@ pub fn main(workloads: &'static [Workload]) -> ExitCode {
 }
 
 fn run(options: &Options, workloads: &'static [Workload], cluster: &Cluster) -> Result<()> {
-    ensure!(options.explain.is_none(), "--explain is not supported yet");
     let Some(workload) = workloads.iter().find(|workload| workload.name == options.name) else {
         let names: Vec<_> = workloads.iter().map(|workload| workload.name).collect();
         bail!("unknown workload `{}`; the workloads are {}", options.name, names.join(", "));
@@ -84,18 +90,33 @@ fn run(options: &Options, workloads: &'static [Workload], cluster: &Cluster) -> 
     }
 
     let target = if let Some(Place::Process(target)) = options.target { Some(target) } else { None };
-    foehn::try_on(target, || match options.seconds {
-        Some(duration) => Some(case.sample(duration)?).filter(|_| cluster.rank() == 0).map_or(Ok(()), print_timing),
-        None => {
-            case.call();
-            Ok(())
-        }
-    })??;
+    let mut work = || {
+        foehn::try_on(target, || match options.seconds {
+            Some(duration) => Some(case.sample(duration)?).filter(|_| cluster.rank() == 0).map_or(Ok(()), print_timing),
+            None => {
+                case.call();
+                Ok(())
+            }
+        })?
+    };
+    match &options.explain {
+        Some(path) if cluster.rank() == 0 => explain(path, work),
+        _ => work(),
+    }?;
     let outputs = case.outputs();
     if cluster.rank() > 0 {
         return Ok(());
     }
     output::write(&options.output, &outputs).with_context(|| format!("cannot write {}", options.output.display()))
+}
+
+/// The outputs are worth having even if the report cannot be written.
+fn explain(path: &Path, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    let (result, report) = foehn::explain(work);
+    if let Err(error) = report.save(path) {
+        eprintln!("warning: cannot write {}: {error}", path.display());
+    }
+    result
 }
 
 fn print_timing(mut samples: Vec<Duration>) -> Result<()> {

@@ -133,7 +133,7 @@ fn unsupported_options() {
     for (option, value, reason) in [
         ("--target", "cuda", "unknown target `cuda`"),
         ("--target", "mpi", "unknown target `mpi`"),
-        ("--explain", "plan.html", "--explain is not supported yet"),
+        ("--explain", "plan.pdf", "must end in one of: .html, .txt, .json, .dot"),
         ("--seconds", "-1", "negative"),
     ] {
         let message = failure("hdiff", &case_file("hdiff"), &[option, value]);

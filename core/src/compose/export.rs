@@ -1,6 +1,6 @@
 //! Turns a function into text that means the same to every caller: no `self`, lifetimes, hygiene or early `return`.
 
-use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Literal, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use rustc_hash::FxHashMap;
 use syn::visit::Visit;
@@ -8,6 +8,7 @@ use syn::visit_mut::{self, VisitMut};
 
 use super::library::Function;
 use super::probes::is_conditional;
+use crate::explain::{Lines, listing};
 use crate::frontend::{Mentions, hygiene, words};
 use crate::options::Options;
 
@@ -17,7 +18,15 @@ const LONGEST_SOURCE: usize = 30_000;
 /// `own_type` is that of the `impl` block.
 pub fn function(function: &syn::ImplItemFn, own_type: Option<&Ident>, options: &Options) -> Function {
     let source = check(function, options).and_then(|()| source(function, own_type));
-    Function::new(function.sig.ident.to_string(), options.fast_math, source.map_err(str::to_string))
+    Function {
+        name: function.sig.ident.to_string(),
+        fast_math: options.fast_math,
+        hints: options.hints.temporaries.clone(),
+        listing: if source.is_ok() { listing(&function.sig, &function.block) } else { Literal::string("") },
+        lines: Literal::string(source.as_ref().map_or("", |(_, lines)| lines)),
+        source: source.map(|(text, _)| text).map_err(str::to_string),
+        parsed: Default::default(),
+    }
 }
 
 /// What inlining the function adds to the height of a chain of calls. One that gives a number adds no kernels.
@@ -99,7 +108,8 @@ fn has_twins(tokens: TokenStream, names: &[String]) -> bool {
     false
 }
 
-fn source(function: &syn::ImplItemFn, own_type: Option<&Ident>) -> Result<String, &'static str> {
+/// The text, and its lines.
+fn source(function: &syn::ImplItemFn, own_type: Option<&Ident>) -> Result<(String, String), &'static str> {
     let (mut signature, mut body) = (function.sig.clone(), function.block.clone());
     if let Some(syn::FnArg::Receiver(syn::Receiver { mutability, kind, .. })) = signature.inputs.first() {
         let (pattern, ty) = match kind {
@@ -115,7 +125,7 @@ fn source(function: &syn::ImplItemFn, own_type: Option<&Ident>) -> Result<String
     without_returns(&mut body.stmts);
     let (syn::Signature { ident, inputs, output, .. }, clause) = (signature, &generics.where_clause);
     let source = without_self(quote!(fn #ident #generics(#inputs) #output #clause #body), own_type).to_string();
-    if source.len() > LONGEST_SOURCE { Err("it is very long") } else { Ok(source) }
+    if source.len() > LONGEST_SOURCE { Err("it is very long") } else { Ok((source, Lines::spell(&body))) }
 }
 
 pub struct ElideLifetimes;

@@ -4,13 +4,14 @@ use std::cell::{OnceCell, RefCell};
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use syn::parse::{Parse, ParseStream};
 use syn::visit::Visit;
 
 use super::Access;
+use crate::explain::Lines;
 use crate::frontend::{Mentions, Place, rank_of_type, words};
 use crate::ir::Kind;
 
@@ -39,7 +40,12 @@ pub struct Function {
     pub fast_math: bool,
     /// Or else the reason why it cannot be inlined.
     pub source: Result<String, String>,
-    parsed: OnceCell<Option<Rc<Definition>>>,
+    /// See [`Hints::temporaries`](crate::ir::Hints::temporaries).
+    pub hints: Vec<(String, bool)>,
+    /// Its text and lines, for reports. They stay literals, as most steps of a chain only pass them on.
+    pub listing: Literal,
+    pub lines: Literal,
+    pub parsed: OnceCell<Option<Rc<Definition>>>,
 }
 
 pub struct Definition {
@@ -50,6 +56,7 @@ pub struct Definition {
     /// Its const generics, which are passed like arguments.
     pub constants: Vec<Parameter>,
     pub weight: usize,
+    pub lines: Rc<Lines>,
     /// The parameters that the body indexes.
     indexed: Vec<String>,
     /// The leaves that its home can read, once someone has asked.
@@ -90,6 +97,13 @@ impl Library {
         Some(link.and_then(unit))
     }
 
+    /// That of the program with this id.
+    pub fn listing(&self, program: u64) -> &Literal {
+        let of_unit = |unit: &'_ Unit| unit.functions.iter().position(|own| unit.id_of(&own.name) == program);
+        let found = self.0.iter().find_map(|unit| Some(&unit.functions[of_unit(unit)?]));
+        &found.expect("only the library's programs are inlined").listing
+    }
+
     pub fn into_answer(mut self) -> Vec<Unit> {
         let below = self.0[1..].iter().map(|unit| unit.height).max().unwrap_or(0);
         let own = &mut self.0[0];
@@ -108,12 +122,16 @@ impl Unit {
         Self { id, height: 0, links: Vec::new(), functions: Vec::new() }
     }
 
+    pub fn id_of(&self, function: &str) -> u64 {
+        FxBuildHasher.hash_one((self.id, function))
+    }
+
     /// `function` is one of this unit's.
     pub fn callee<'a>(&'a self, function: &'a Function) -> Result<Callee<'a>, &'a str> {
         let source = function.source.as_deref().map_err(String::as_str)?;
-        let definition = function.parsed.get_or_init(|| Definition::parse(source).map(Rc::new));
+        let definition = function.parsed.get_or_init(|| Definition::parse(source, &function.lines).map(Rc::new));
         let definition = definition.as_deref().ok_or("it names `$crate`")?;
-        Ok(Callee { id: FxBuildHasher.hash_one((self.id, &function.name)), unit: self, function, definition })
+        Ok(Callee { id: self.id_of(&function.name), unit: self, function, definition })
     }
 
     /// The type whose methods these are.
@@ -123,14 +141,8 @@ impl Unit {
     }
 }
 
-impl Function {
-    pub fn new(name: String, fast_math: bool, source: Result<String, String>) -> Self {
-        Self { name, fast_math, source, parsed: OnceCell::new() }
-    }
-}
-
 impl Definition {
-    fn parse(source: &str) -> Option<Self> {
+    fn parse(source: &str, lines: &Literal) -> Option<Self> {
         let mut syntax: syn::ItemFn = syn::LitStr::new(source, Span::mixed_site()).parse().ok()?;
         let items = syntax.block.stmts.extract_if(.., |statement| matches!(statement, syn::Stmt::Item(_))).collect();
         let parameter = |(number, input): (usize, &syn::FnArg)| {
@@ -151,7 +163,8 @@ impl Definition {
         let indexed = Mentions::of(|mentions| mentions.visit_block(&syntax.block)).indexed;
         let indexed = indexed.iter().filter_map(|index| Some(Place::of(&index.expr)?.name)).collect();
         let weight = super::export::weight(&syntax.sig, &syntax.block);
-        Some(Self { syntax, items, parameters, constants, weight, indexed, offered: RefCell::default() })
+        let lines = Lines::read(lines.to_string().trim_matches('"'), &syntax.block).into();
+        Some(Self { syntax, items, parameters, constants, weight, lines, indexed, offered: RefCell::default() })
     }
 
     pub fn generics(&self) -> impl Iterator<Item = &Ident> {
@@ -206,9 +219,10 @@ impl ToTokens for Unit {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         let Self { id, height, links, functions } = self;
         let links = links.iter().map(|(key, link)| quote!(#key #link));
-        let functions = functions.iter().map(|Function { name, fast_math, source, .. }| {
+        let functions = functions.iter().map(|Function { name, fast_math, source, hints, listing, lines, .. }| {
             let (is_source, Ok(text) | Err(text)) = (source.is_ok(), source);
-            quote!(#name #fast_math #is_source #text)
+            let hints = hints.iter().map(|(name, inlines)| quote!(#name #inlines));
+            quote!(#name #fast_math #is_source #text [#(#hints)*] #listing #lines)
         });
         tokens.extend(quote!(#id #height [#(#links)*] [#(#functions)*]));
     }
@@ -221,8 +235,11 @@ impl Parse for Unit {
         let number = |input: ParseStream| input.parse::<syn::LitInt>()?.base10_parse::<u64>();
         let link = |input: ParseStream| Ok((text(input)?, input.peek(syn::LitInt).then(|| number(input)).transpose()?));
         let function = |input: ParseStream| {
-            let (name, fast_math, is_source, text) = (text(input)?, flag(input)?, flag(input)?, text(input)?);
-            Ok(Function::new(name, fast_math, if is_source { Ok(text) } else { Err(text) }))
+            let (name, fast_math, is_source, source) = (text(input)?, flag(input)?, flag(input)?, text(input)?);
+            let source = if is_source { Ok(source) } else { Err(source) };
+            let hints = list(input, |input| Ok((text(input)?, flag(input)?)))?;
+            let (listing, lines, parsed) = (input.parse()?, input.parse()?, OnceCell::new());
+            Ok(Function { name, fast_math, source, hints, listing, lines, parsed })
         };
         let (id, height) = (number(input)?, number(input)? as usize);
         Ok(Self { id, height, links: list(input, link)?, functions: list(input, function)? })

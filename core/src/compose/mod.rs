@@ -25,6 +25,7 @@ use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
 
+use crate::explain::{Facts, listing};
 use crate::frontend::{Context, words};
 use crate::options::Options;
 use crate::{Site, foreign, host};
@@ -155,11 +156,20 @@ fn compiled(options: &Options, signature: &syn::Signature, mut body: syn::Block,
     let library = Rc::new(library);
     let own = library.own().functions.iter().find(|Function { name, .. }| signature.ident == name);
     let home = own.and_then(|own| library.own().callee(own).ok()).map(|own| home::home(&own, &body, &library));
+    let mut facts = Facts::new(library.own().id_of(&signature.ident.to_string()));
     if signature.constness.is_none() {
-        let context = Context::of_program(signature, &body, library.clone(), options.fast_math);
-        host::compile(context, signature, &mut body, options.strict);
+        let context = Context::of_program(signature, &body, library.clone(), options);
+        facts = host::compile(context, signature, &mut body, options.strict, facts);
     }
+    let errors = options.unmet_hints(std::mem::take(&mut facts.temporaries));
+    // A function that may be called for each point is left without the cost of telling the runtime.
+    let entry = (!facts.is_empty()).then(|| facts.entry(listing(signature, &body), &library)).map(|entry| {
+        // A future may move to another thread, so there the call ends at once.
+        let call = syn::Ident::new("__foehn_call", proc_macro2::Span::mixed_site());
+        if signature.asyncness.is_some() { quote!(let _ = #entry;) } else { quote!(let #call = #entry;) }
+    });
+    let head = quote!(#errors #home #entry);
     let statements = body.stmts;
     // The inner block keeps the body's own items from hiding what the home names.
-    if home.is_some() { quote!(#home { #(#statements)* }) } else { quote!(#(#statements)*) }
+    if head.is_empty() { quote!(#(#statements)*) } else { quote!(#head { #(#statements)* }) }
 }

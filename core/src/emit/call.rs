@@ -8,9 +8,12 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
 
 use super::module::module;
+use super::watch::shown;
 use crate::compose::{Access, home_of};
+use crate::explain::{Compiled, Description, Facts};
 use crate::frontend::{Constructor, Lifted, Links, OuterArray, Place, Source, Target};
-use crate::ir::{InputId, Step, Ty};
+use crate::host::Moved;
+use crate::ir::{InputId, Region, Step, Ty};
 use crate::lower::lower;
 
 /// Something that a region takes from the code around it: a value, or a witness of a type.
@@ -54,6 +57,13 @@ pub fn leaf(place: &Place, access: Access) -> TokenStream {
     quote!(::foehn::__private::Leaf(#place).#method())
 }
 
+pub fn array_leaf(array: &OuterArray, is_written: bool) -> TokenStream {
+    match &array.swapped {
+        Some(borrow) => quote!(::foehn::__private::Leaf(#borrow).swapped()),
+        None => leaf(&array.place, if is_written { Access::Sink } else { Access::Source }),
+    }
+}
+
 fn is_scalar_let(target: &Target, source: Source) -> bool {
     matches!(target, Target::Let { .. }) && !matches!(source, Source::Array(..))
 }
@@ -62,16 +72,26 @@ fn local(name: &str, number: usize) -> Ident {
     format_ident!("__foehn_{name}{number}", span = Span::mixed_site())
 }
 
-/// `statements` are those that were lifted, still at the addresses that they had then. If the leaves' types are not
-/// known to foehn, the warning is at `span`.
+/// What surrounds a region.
+pub struct Setting<'a> {
+    /// Where to warn if the leaves' types are not known to foehn.
+    pub span: Span,
+    pub strict: bool,
+    /// The region before it was simplified.
+    pub draft: &'a Region,
+    /// By the code as written.
+    pub moved: Moved,
+    pub facts: &'a mut Facts,
+}
+
+/// `statements` are those that were lifted, still at the addresses that they had then.
 pub fn call(
     lifted: Lifted,
     statements: &mut [syn::Stmt],
-    span: Span,
-    strict: bool,
+    Setting { span, strict, draft, moved, facts }: Setting,
     finish: impl Fn(&mut syn::Stmt),
 ) -> TokenStream {
-    let Lifted { mut region, for_gpu, links, .. } = lifted;
+    let Lifted { region, for_gpu, links, .. } = lifted;
     for statement in statements.iter_mut() {
         TieConstructors(&links).visit_stmt_mut(statement);
         finish(statement);
@@ -84,20 +104,24 @@ pub fn call(
         .chain(&for_gpu)
         .flat_map(|own| Step::maps(&own.body).into_iter().map(|map| &own.maps[map]));
     let written = Vec::from_iter(maps.flat_map(|map| &map.stores).map(|store| store.array));
-    let fingerprint = format!("Region {:016x}.", region.fingerprint());
-    let lowered = lower(&region);
-    let for_gpu = for_gpu.map(|mut region| {
+    let (fingerprint, program, number) = (region.fingerprint(), facts.id, facts.regions());
+    let id = quote!(::foehn::__private::RegionId(#program, #number));
+    let compile = |mut region: Region, inner| {
         let lowered = lower(&region);
-        module(&mut region, &lowered, &links, None)
-    });
-    let module = module(&mut region, &lowered, &links, for_gpu);
+        let (tokens, contents) = module(&mut region, &lowered, &links, &id, inner);
+        (tokens, Compiled { region, lowered, contents })
+    };
+    let (inner, for_gpu) = for_gpu.map(|region| compile(region, None)).unzip();
+    let (module, compiled) = compile(region, inner);
+    let watch = local("watch", 0);
+    let [shown_within, shown_after] = shown(&watch, &compiled, &links, statements, &moved);
+    facts.add_region(Description { draft, compiled, for_gpu, links: &links, fingerprint, line: span.start().line });
+    let fingerprint = format!("Region {fingerprint:016x}.");
 
     let (mut witnesses, mut ties) = (Vec::new(), Vec::new());
     let leaves = Vec::from_iter(leaves(&links).map(|leaf| match leaf {
         Leaf::Input(_, place, _) => self::leaf(place, Access::Scalar),
-        Leaf::Array(OuterArray { swapped: Some(borrow), .. }) => quote!(::foehn::__private::Leaf(#borrow).swapped()),
-        Leaf::Array(OuterArray { id, place, .. }) if written.contains(id) => self::leaf(place, Access::Sink),
-        Leaf::Array(OuterArray { place, .. }) => self::leaf(place, Access::Source),
+        Leaf::Array(array) => array_leaf(array, written.contains(&array.id)),
         Leaf::Type(ty, _) => quote!(::core::marker::PhantomData::<#ty>),
         Leaf::Constructor(number, _) | Leaf::Output(number, _) => {
             let witness = local(if let Leaf::Output(..) = leaf { "output" } else { "array" }, number);
@@ -136,6 +160,7 @@ pub fn call(
     let (touches, preconditions) = (TokenStream::from_iter(touches), &links.preconditions);
     let tuple = |parts: &[&Ident]| (!parts.is_empty()).then(|| quote!((#(#parts,)*)));
     let (names, values) = (tuple(&names), tuple(&values));
+    let result = local("result", 0);
     quote! {
         let (#(#patterns,)*) = {
             #[doc = #fingerprint]
@@ -145,10 +170,16 @@ pub fn call(
             let mut #declined = false;
             loop {
                 if #declined {
-                    #(#statements)*
-                    #touches
-                    #(#ties)*
-                    break #names;
+                    let mut #watch = ::foehn::__private::as_written(#id);
+                    let #result = {
+                        #(#statements)*
+                        #touches
+                        #(#ties)*
+                        #shown_within
+                        #names
+                    };
+                    #shown_after
+                    break #result;
                 }
                 #level
                 let #attempt = #(if !#preconditions { ::core::option::Option::None } else)* { __foehn::Leaves((#(#leaves,)*)).#run() };

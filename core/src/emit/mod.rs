@@ -9,8 +9,9 @@ mod module;
 mod notes;
 mod scalars;
 mod table;
+mod watch;
 
-pub use call::{call, leaf};
+pub use call::{Setting, call, leaf};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 

@@ -7,16 +7,23 @@ use super::call::{Leaf, leaves};
 use super::kernel::layout_name;
 use super::table::Table;
 use super::{Generics, int, scalars, type_name};
+use crate::explain::Contents;
 use crate::frontend::{Constructor, Links, Source};
 use crate::ir::{Affine, ArrayId, Claim, Expr, Id, Node, Region, Role, Step};
 use crate::lower::Lowered;
 
 /// `for_gpu` is the module of the region's copy for the GPU.
-pub fn module(region: &mut Region, lowered: &Lowered, links: &Links, for_gpu: Option<TokenStream>) -> TokenStream {
+pub fn module(
+    region: &mut Region,
+    lowered: &Lowered,
+    links: &Links,
+    id: &TokenStream,
+    for_gpu: Option<TokenStream>,
+) -> (TokenStream, Contents) {
     let generics = Generics::of(region);
     let mut table = Table::new(region, lowered, &generics);
-    let description = table.region(links);
-    let Table { region, arrays, ints, scalars, kernels, .. } = table;
+    let description = table.region(links, id);
+    let Table { region, arrays, ints, scalars, kernels, texts, kernel_of, .. } = table;
     let Generics { bounded, names } = &generics;
 
     let on_cpu = Step::all(&region.body).into_iter().filter_map(|step| match step {
@@ -58,7 +65,7 @@ pub fn module(region: &mut Region, lowered: &Lowered, links: &Links, for_gpu: Op
             (_, name) => quote!(#name.raw_mut()),
         }
     });
-    quote! {
+    let tokens = quote! {
         use ::core::marker::PhantomData;
         use ::foehn::__private::*;
 
@@ -74,7 +81,7 @@ pub fn module(region: &mut Region, lowered: &Lowered, links: &Links, for_gpu: Op
                 #to_gpu
                 let (#(#patterns,)*) = self.0;
                 run(|launcher| {
-                    #(#row_major.0.is_row_major().then_some(())?;)*
+                    #(#row_major.0.require_row_major()?;)*
                     #(#values)*
                     #(#requirements)*
                     #(#created)*
@@ -84,7 +91,8 @@ pub fn module(region: &mut Region, lowered: &Lowered, links: &Links, for_gpu: Op
                 })
             }
         }
-    }
+    };
+    (tokens, Contents { arrays, kernels: texts, kernel_of })
 }
 
 /// The nested module, and the statement that hands the leaves to it.
@@ -170,8 +178,8 @@ impl Prologue<'_> {
     }
 
     fn requirements(&mut self) -> Vec<TokenStream> {
-        let requirements = std::mem::take(&mut self.region.requirements);
-        let requirement = |crate::ir::Requirement { when, claim }| {
+        let (requirements, is_for_gpu) = (self.region.requirements.clone(), self.region.is_for_gpu);
+        let requirement = |(number, crate::ir::Requirement { when, claim }): (usize, _)| {
             let claim = match claim {
                 Claim::NotNegative(value) => {
                     let value = self.index(value);
@@ -189,9 +197,9 @@ impl Prologue<'_> {
                 Claim::True(value) => quote::ToTokens::into_token_stream(self.need(value)),
             };
             let when = self.need(when);
-            quote!(if #when & !(#claim) { return None; })
+            quote!(if #when & !(#claim) { unmet(#number, #is_for_gpu); return None; })
         };
-        requirements.into_iter().map(requirement).collect()
+        requirements.into_iter().enumerate().map(requirement).collect()
     }
 
     /// Their types, the statements that create them, and their values.

@@ -20,6 +20,9 @@ pub struct Table<'a> {
     pub ints: Vec<Affine>,
     pub scalars: Scalars,
     pub kernels: Vec<TokenStream>,
+    /// The text of each, and the one that each map runs.
+    pub texts: Vec<String>,
+    pub kernel_of: FxHashMap<MapId, usize>,
     kernel_numbers: FxHashMap<String, usize>,
 }
 
@@ -34,11 +37,22 @@ impl<'a> Table<'a> {
                 None
             });
         }
-        let (scalars, kernels, kernel_numbers) = Default::default();
-        Self { region, lowered, generics, arrays, ints: vec![Affine::default()], scalars, kernels, kernel_numbers }
+        let (scalars, kernels, texts, kernel_of, kernel_numbers) = Default::default();
+        Self {
+            region,
+            lowered,
+            generics,
+            arrays,
+            ints: vec![Affine::default()],
+            scalars,
+            kernels,
+            texts,
+            kernel_of,
+            kernel_numbers,
+        }
     }
 
-    pub fn region(&mut self, links: &Links) -> TokenStream {
+    pub fn region(&mut self, links: &Links, id: &TokenStream) -> TokenStream {
         let steps = self.steps(&self.region.body.clone());
         let groups = self.region.swap_groups();
         let arrays = self.arrays.clone().into_iter().map(|id| {
@@ -64,10 +78,11 @@ impl<'a> Table<'a> {
                 }
             };
             let (ty, dims) = (type_name(self.region, array.ty), &self.lowered.dims[id]);
-            quote!(Array { element: size_of::<#ty>(), dims: &[#(#dims),*], kind: #kind })
+            quote!(Array { element: size_of::<#ty>(), type_name: #ty::NAME, dims: &[#(#dims),*], kind: #kind })
         });
         let arrays = Vec::from_iter(arrays);
         let (layouts, is_for_gpu) = (self.lowered.layouts, self.region.is_for_gpu);
+        let (tile, time_depth) = (self.region.hints.tile.clone(), self.region.hints.time_depth.unwrap_or(0));
         let planned_ints = self.ints.len();
         let slices = self.lowered.slices.iter().map(|slice| {
             let (array, axis, first, length) =
@@ -76,6 +91,8 @@ impl<'a> Table<'a> {
         });
         quote!(Region {
             is_for_gpu: #is_for_gpu,
+            id: #id,
+            hints: Hints { tile: &[#(#tile),*], time_depth: #time_depth },
             arrays: &[#(#arrays),*],
             steps: #steps,
             layouts: #layouts,
@@ -127,15 +144,20 @@ impl<'a> Table<'a> {
     fn kernel(&mut self, id: MapId) -> TokenStream {
         let (map, lowered) = (self.region.maps[id].clone(), &self.lowered.kernels[&id]);
         if self.region.is_for_gpu {
-            let kernel = cuda::kernel(self.region, self.lowered, &map, lowered, &mut self.scalars);
+            let (kernel, text) = cuda::kernel(self.region, self.lowered, &map, lowered, &mut self.scalars);
+            self.kernel_of.insert(id, self.texts.len());
+            self.texts.push(text);
             return quote!(&#kernel);
         }
         let [body, description] = kernel(self.region, self.lowered, &map, lowered, &mut self.scalars, self.generics);
         // Checks differ in their spans, which the text does not show.
-        let text = if map.checks.is_empty() { format!("{body}{description}") } else { id.to_string() };
-        let number = *self.kernel_numbers.entry(text).or_insert(self.kernels.len());
+        let text = body.to_string();
+        let key = if map.checks.is_empty() { format!("{text}{description}") } else { id.to_string() };
+        let number = *self.kernel_numbers.entry(key).or_insert(self.kernels.len());
+        self.kernel_of.insert(id, number);
         let (name, Generics { bounded, names }) = (format_ident!("Kernel{number}"), self.generics);
         if number == self.kernels.len() {
+            self.texts.push(text);
             self.kernels.push(quote! {
                 struct #name<#names>(PhantomData<(#names)>);
                 impl<#bounded> Body for #name<#names> { #body }

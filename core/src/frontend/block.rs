@@ -165,7 +165,7 @@ impl Lifter<'_> {
             let old = self.current(array, &subscripts);
             self.region.exprs.select(guard, value, old)
         };
-        self.block.put(Store { array, subscripts, value });
+        self.block.put(Store { array, subscripts, value, origin: self.origin });
         let refusal = || {
             Refusal::new(syntax.span(), format!("it has over {MOST_STORES} stores for each point"), "divide the loop")
         };
@@ -181,7 +181,7 @@ impl Lifter<'_> {
             self.steps.push(Step::Declare(array, value));
         } else {
             self.steps.push(Step::Declare(array, self.region.exprs.intern(Node::Zero, ty)));
-            self.block.body.stores.push(Store { array, subscripts: Vec::new(), value });
+            self.block.body.stores.push(Store { array, subscripts: Vec::new(), value, origin: self.origin });
         }
         array
     }

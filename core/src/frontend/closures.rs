@@ -9,6 +9,7 @@ use super::place::hygiene;
 use super::scope::Scope;
 use super::value::Value;
 use super::{Lift, Lifter, Mentions, unsupported};
+use crate::explain::Marked;
 use crate::ir::{Expr, Kind, Ty};
 use crate::refusal::Refusal;
 
@@ -70,7 +71,8 @@ impl<'a> Lifter<'a> {
                 .iter()
                 .zip(arguments.clone())
                 .try_for_each(|(pattern, argument)| lifter.bind(pattern, argument))?;
-            let result = lifter.function_body(syntax, |lifter| lifter.eval_copy(&syntax.body))?;
+            let body = |lifter: &mut Self| lifter.at(Marked::Closure(syntax), |lifter| lifter.eval_copy(&syntax.body));
+            let result = lifter.function_body(syntax, body)?;
             if let syn::ReturnType::Type(_, ty) = &syntax.output { lifter.annotate(result, ty) } else { Ok(result) }
         })?;
         (self.names.first_own, self.names.in_outer_closure) = (first_own, in_outer_closure);

@@ -11,7 +11,9 @@ use super::place::{Place, bare};
 use super::value::Value;
 use super::{Mentions, arrays};
 use crate::compose::{self, Callee, Library, Unit};
-use crate::ir::{Kind, Ty};
+use crate::explain::{Lines, Marked};
+use crate::ir::{Hints, Kind, Ty};
+use crate::options::Options;
 
 #[derive(Default)]
 pub struct Context {
@@ -28,6 +30,9 @@ pub struct Context {
     /// The contents of the macros that have been parsed.
     parsed: typed_arena::Arena<syn::Expr>,
     pub(super) fast_math: bool,
+    pub(super) hints: Hints,
+    /// Those of a callee, whose spans say nothing.
+    lines: Option<Rc<Lines>>,
     pub(super) library: Rc<Library>,
     /// The unit of the library that this code is part of.
     unit: u64,
@@ -81,8 +86,9 @@ impl Context {
         context
     }
 
-    pub fn of_program(signature: &syn::Signature, body: &syn::Block, library: Rc<Library>, fast_math: bool) -> Self {
-        Self { unit: library.own().id, library, fast_math, ..Self::new(signature, body) }
+    pub fn of_program(signature: &syn::Signature, body: &syn::Block, library: Rc<Library>, options: &Options) -> Self {
+        let (fast_math, hints) = (options.fast_math, options.hints.clone());
+        Self { unit: library.own().id, library, fast_math, hints, ..Self::new(signature, body) }
     }
 
     pub(super) fn of_library(library: Rc<Library>, fast_math: bool) -> Self {
@@ -115,8 +121,13 @@ impl Context {
             home,
             unit: callee.unit.id,
             fast_math: self.fast_math,
+            lines: Some(callee.definition.lines.clone()),
             ..own
         })
+    }
+
+    pub(super) fn line_of(&self, marked: Marked) -> Option<usize> {
+        self.lines.as_ref().map_or_else(|| Some(marked.line()), |lines| lines.of(marked))
     }
 
     /// See [`Library::resolve`].

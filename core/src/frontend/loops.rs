@@ -8,7 +8,7 @@ use super::iteration::{Bounds, Iteration};
 use super::mentions::root_variable;
 use super::value::Value;
 use super::{Lift, Lifter, Mentions};
-use crate::ir::{Affine, Axis, Id, LoopId, Node, Step};
+use crate::ir::{Affine, Axis, Id, LoopId, LoopKind, Node, Step};
 
 /// An innermost loop of at most this many iterations is unrolled, so that a longer one around it can be vectorised.
 const MOST_UNROLLED: i64 = 32;
@@ -57,7 +57,16 @@ impl<'a> Lifter<'a> {
         };
         let value = self.eval(&syntax.expr)?;
         let iteration = self.iteration(value, &syntax.expr)?;
-        self.iterate(&iteration, body, each)
+        let own = LoopKind::Indexed(LoopId::new(self.names.loops));
+        self.iterate(&iteration, body, each)?;
+        // A loop is noted when it ends, so this one is the last.
+        let noted = self.region.trail.loops.last_mut().filter(|noted| noted.kind == own);
+        if let (Some(noted), syn::Pat::Ident(pattern), syn::Expr::Range(_)) =
+            (noted, &*syntax.pat, range_of(&syntax.expr))
+        {
+            noted.name = Some(pattern.ident.to_string());
+        }
+        Ok(())
     }
 
     /// `each` lifts the body for one item, and says whether it used the item.
@@ -92,6 +101,7 @@ impl<'a> Lifter<'a> {
                 exits.skipped = exits.stopped;
             }
             self.block.exits.pop();
+            self.note_loop(LoopKind::Unrolled);
             return Ok(());
         }
         self.spill_assigned(&body)?;
@@ -170,11 +180,13 @@ impl<'a> Lifter<'a> {
     ) -> Lift<()> {
         self.hoisting_guard(|lifter| {
             let ty = lifter.region.exprs.types.exactly("isize");
-            let index = lifter.region.exprs.intern(Node::Index(LoopId::new(lifter.names.loops)), ty);
+            let id = LoopId::new(lifter.names.loops);
+            let index = lifter.region.exprs.intern(Node::Index(id), ty);
             lifter.names.loops += 1;
             let first_own = std::mem::replace(&mut lifter.names.first_in_loop, lifter.names.variables.len());
             let (is_used, steps) = lifter.apart(|lifter| body(lifter, Affine::of(index)))?;
             lifter.names.first_in_loop = first_own;
+            lifter.note_loop(if is_used { LoopKind::Indexed(id) } else { LoopKind::Time });
             let axis = Axis { index, lo, hi, descending, span };
             lifter.steps.push(if is_used { Step::Loop(axis, steps) } else { Step::Repeat(axis.extent(), steps) });
             Ok(())
@@ -208,6 +220,14 @@ impl<'a> Lifter<'a> {
         let result = work(self)?;
         self.end_block();
         Ok((result, std::mem::replace(&mut self.steps, outer)))
+    }
+}
+
+/// Without its `rev`, which leaves the variable equal to the index.
+fn range_of(expr: &syn::Expr) -> &syn::Expr {
+    match super::bare(expr) {
+        syn::Expr::MethodCall(call) if call.method == "rev" => super::bare(&call.receiver),
+        other => other,
     }
 }
 

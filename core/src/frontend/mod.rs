@@ -40,7 +40,8 @@ pub use mentions::Mentions;
 pub use operators::is_assignment;
 pub use place::{Place, bare, hygiene};
 
-use crate::ir::{Mismatch, Region, Step};
+use crate::explain::Marked;
+use crate::ir::{Loop, LoopKind, Mismatch, Origin, Region, Step};
 use crate::refusal::Refusal;
 
 /// Expressions nested deeper than this run as written, so that the macro cannot overflow its stack.
@@ -64,6 +65,8 @@ pub struct Lifter<'a> {
     /// The region's own steps, each with the number of its statement.
     lifted: Vec<(usize, Step)>,
     statement: usize,
+    /// The line that is being lifted.
+    origin: Origin,
     depth: usize,
     visited: usize,
 }
@@ -79,10 +82,10 @@ pub struct Lifted {
 
 impl<'a> Lifter<'a> {
     pub fn new(context: &'a Context) -> Self {
-        let mut region = Region::default();
+        let mut region = Region { hints: context.hints.clone(), ..Region::default() };
         let block = block::Block::new(&mut region.exprs);
-        let (links, names, steps, lifted) = Default::default();
-        Self { context, region, links, names, block, steps, lifted, statement: 0, depth: 0, visited: 0 }
+        let (links, names, steps, lifted, origin) = Default::default();
+        Self { context, region, links, names, block, steps, lifted, statement: 0, origin, depth: 0, visited: 0 }
     }
 
     /// Adds statement `number`, and says whether it loops over arrays. After a refusal the lifter is of no more use.
@@ -96,6 +99,20 @@ impl<'a> Lifter<'a> {
         let loops = Step::all(&self.steps).iter().any(|step| matches!(step, Step::Loop(..)));
         self.lifted.extend(self.steps.drain(..).map(|step| (number, step)));
         Ok(loops)
+    }
+
+    /// Notes that what `work` adds comes from this line.
+    fn at<T>(&mut self, marked: Marked, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.origin;
+        self.origin.line = self.context.line_of(marked).unwrap_or(outer.line);
+        self.block.body.sources.statements.push(self.origin);
+        let result = work(self);
+        self.origin = outer;
+        result
+    }
+
+    fn note_loop(&mut self, kind: LoopKind) {
+        self.region.trail.loops.push(Loop { origin: self.origin, kind, name: None });
     }
 }
 

@@ -8,7 +8,7 @@ use super::place::bare;
 use super::value::Value;
 use super::{Lift, Lifter, Place, mismatch, unsupported};
 use crate::compose::{Callee, Parameter, Unit, home_of, path_key};
-use crate::ir::{Claim, Kind, Ty};
+use crate::ir::{self, Claim, Kind, Ty};
 use crate::refusal::Refusal;
 
 const WRITE_INLINE: &str = "call it outside the loop, or write out what it does";
@@ -115,7 +115,14 @@ impl<'a> Lifter<'a> {
         }
         let start = self.mark();
         let context = self.context.enter(callee, Some(callee.id), types, &arguments);
-        let result = self.run_body(context, callee, constants, lent.clone()).map_err(|refusal| {
+        let (origin, calls) = (self.origin, &mut self.region.trail.calls);
+        self.origin.call = Some(calls.len());
+        calls.push(ir::Call { program: callee.id, name: callee.function.name.clone(), origin });
+        let hints = &mut self.region.hints.temporaries;
+        hints.extend(Vec::from_iter(callee.function.hints.iter().filter(|hint| !hints.contains(hint)).cloned()));
+        let result = self.run_body(context, callee, constants, lent.clone());
+        self.origin = origin;
+        let result = result.map_err(|refusal| {
             // Only the innermost call is named, however long the chain.
             let Refusal { reason, way_out, .. } = refusal;
             let is_named = reason.starts_with("it calls `") && reason.contains("`, wh");

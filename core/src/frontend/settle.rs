@@ -15,6 +15,7 @@ type Blamed = Vec<(usize, Refusal)>;
 impl Lifter<'_> {
     /// `is_live` says whether the code after the region mentions a name.
     pub fn finish(mut self, is_live: impl Fn(&str) -> bool) -> Result<Lifted, Blamed> {
+        self.origin = self.region.trail.loops.last().map_or(self.origin, |last| last.origin);
         let mut blamed = self.idle_statements();
         self.outputs(is_live, &mut blamed);
         let pinned = self.pinned_types();
@@ -182,7 +183,8 @@ impl Lifter<'_> {
                             shape: Vec::new(),
                             role: Role::TEMPORARY,
                         });
-                        region.maps[home].stores.push(Store { array, subscripts: Vec::new(), value: expr });
+                        let origin = region.maps[home].sources.statements.first().copied().unwrap_or(self.origin);
+                        region.maps[home].stores.push(Store { array, subscripts: Vec::new(), value: expr, origin });
                         declarations.entry(home).or_default().push(Step::Declare(array, exprs.intern(Node::Zero, ty)));
                         array
                     });

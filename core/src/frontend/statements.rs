@@ -5,19 +5,20 @@ use super::mentions::root_variable;
 use super::place::bare;
 use super::value::Value;
 use super::{Lift, Lifter, Place, unsupported};
+use crate::explain::Marked;
 use crate::ir::{Kind, Node};
 
 impl<'a> Lifter<'a> {
     pub(super) fn statement(&mut self, statement: &'a syn::Stmt) -> Lift<Value<'a>> {
-        match statement {
-            syn::Stmt::Local(local) => self.local(local).map(|()| Value::UNIT),
-            syn::Stmt::Expr(expr, None) => self.eval(expr),
+        self.at(Marked::Statement(statement), |lifter| match statement {
+            syn::Stmt::Local(local) => lifter.local(local).map(|()| Value::UNIT),
+            syn::Stmt::Expr(expr, None) => lifter.eval(expr),
             syn::Stmt::Expr(expr, Some(_)) => {
-                Ok(if let Value::Never = self.eval(expr)? { Value::Never } else { Value::UNIT })
+                Ok(if let Value::Never = lifter.eval(expr)? { Value::Never } else { Value::UNIT })
             }
-            syn::Stmt::Macro(call) => self.macro_call(&call.mac, None),
+            syn::Stmt::Macro(call) => lifter.macro_call(&call.mac, None),
             syn::Stmt::Item(item) => Err(unsupported(item, "it declares an item")),
-        }
+        })
     }
 
     pub(super) fn statements(&mut self, block: &'a syn::Block) -> Lift<Value<'a>> {

@@ -33,6 +33,7 @@ impl<'a> Lifter<'a> {
         }
         let (by, epoch, enters) = (LoopId::new(self.names.loops), self.region.maps.len(), self.guard());
         self.names.loops += 1;
+        self.note_loop(crate::ir::LoopKind::While);
         let (stores, exits) = (self.block.body.stores.clone(), self.block.exits.clone());
         let (checks, requirements) = (self.block.body.checks.len(), self.region.requirements.len());
         let (variables, assignments) = (self.names.variables.len(), self.names.assignments.len());
@@ -169,7 +170,14 @@ impl<'a> Lifter<'a> {
                     scalars(own).into_iter().zip(&mut values).for_each(|(own, new)| *own = new);
                 }
                 Changing::Element(array, subscripts) => {
-                    self.block.put(Store { array, subscripts, value: values.next().expect("each has a value") });
+                    let earlier = self.block.body.stores.iter().rfind(|store| store.array == array);
+                    let origin = earlier.map_or(self.origin, |store| store.origin);
+                    self.block.put(Store {
+                        array,
+                        subscripts,
+                        value: values.next().expect("each has a value"),
+                        origin,
+                    });
                 }
             }
         }

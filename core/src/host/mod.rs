@@ -2,12 +2,14 @@
 
 mod borrows;
 mod groups;
+mod moves;
 mod named;
 mod nesting;
 mod regions;
 mod warnings;
 
 pub use groups::ShowGroups;
+pub use moves::Moved;
 pub use nesting::check_nesting;
 use regions::Part;
 use rustc_hash::FxHashSet;
@@ -15,17 +17,25 @@ use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
 
 use crate::emit;
+use crate::explain::{AsWritten, Facts, Marked};
 use crate::frontend::{Context, Mentions};
 use crate::refusal::Refusal;
 
-pub fn compile(context: Context, signature: &syn::Signature, body: &mut syn::Block, strict: bool) {
+pub fn compile(
+    context: Context,
+    signature: &syn::Signature,
+    body: &mut syn::Block,
+    strict: bool,
+    facts: Facts,
+) -> Facts {
     name_result(&signature.output, body);
-    let mut host = Host::new(context, body, strict);
+    let mut host = Host::new(context, signature, body, strict, facts);
     host.may_read_pointers = matches!(signature.safety, syn::Safety::Unsafe(_));
     if warnings::is_function_of_indices(signature, body) {
         (host.in_serial_loop, host.quiet) = (true, true);
     }
     host.visit_block_mut(body);
+    host.facts
 }
 
 /// Turns a final expression on whole arrays into a `let`, so that it can be part of a region.
@@ -66,13 +76,14 @@ pub struct Host {
     in_serial_loop: bool,
     /// Inside a loop that gets a warning of its own, or is meant to be serial.
     quiet: bool,
-    regions: usize,
+    facts: Facts,
+    variables: moves::Variables,
     /// The variables that the code so far has declared, in any scope.
     declared: FxHashSet<String>,
 }
 
 impl Host {
-    pub fn new(context: Context, body: &syn::Block, strict: bool) -> Self {
+    fn new(context: Context, signature: &syn::Signature, body: &syn::Block, strict: bool, facts: Facts) -> Self {
         Self {
             context,
             borrows: borrows::Borrows::new(body),
@@ -80,7 +91,8 @@ impl Host {
             strict,
             in_serial_loop: false,
             quiet: false,
-            regions: 0,
+            facts,
+            variables: moves::Variables::new(signature, body),
             may_read_pointers: false,
             declared: FxHashSet::default(),
         }
@@ -89,16 +101,28 @@ impl Host {
     /// Looks for regions within a statement. Gives a warning if it works on arrays and has none.
     fn as_written(&mut self, statement: &mut syn::Stmt, refusal: Option<Refusal>) -> Option<syn::Stmt> {
         let work = warnings::ArrayWork::of(statement);
-        let before = (self.in_serial_loop, self.quiet, self.regions);
+        let before = (self.in_serial_loop, self.quiet, self.facts.regions());
+        let line = Marked::Statement(statement).line();
+        let is_call =
+            matches!(statement, syn::Stmt::Expr(syn::Expr::Call(call), Some(_)) if self.context.is_program(call));
         self.in_serial_loop |= work.is_loop_over_space;
         self.quiet |= work.span.is_some() || work.is_meant;
         self.visit_stmt_mut(statement);
         if work.is_meant {
             warnings::drop_label(statement);
         }
-        let found = self.regions > before.2;
+        let found = self.facts.regions() > before.2;
         (self.in_serial_loop, self.quiet) = (before.0, before.1);
         let warns = !found && !self.quiet && !work.is_meant;
+        let is_loop =
+            matches!(statement, syn::Stmt::Expr(syn::Expr::ForLoop(_) | syn::Expr::While(_) | syn::Expr::Loop(_), _));
+        let verdict = match refusal.as_ref() {
+            _ if work.is_meant => Some(AsWritten::Meant),
+            why if found && is_loop => Some(AsWritten::Around(why)),
+            Some(why) if warns && work.span.is_some() => Some(AsWritten::Serial(why)),
+            _ => (is_call && !self.in_serial_loop).then_some(AsWritten::Call),
+        };
+        verdict.into_iter().for_each(|verdict| self.facts.as_written(line, verdict));
         work.span
             .zip(refusal)
             .filter(|_| warns)
@@ -136,9 +160,11 @@ impl VisitMut for Host {
                     .cloned()
                     .collect::<Vec<_>>();
                 match part {
-                    Part::Region(lifted, span) => {
-                        host.regions += 1;
-                        let tokens = emit::call(*lifted, statements, span, host.strict, |statement| {
+                    Part::Region(lifted, draft, span) => {
+                        let moved = host.variables.moved_by(statements, &host.context);
+                        let setting =
+                            emit::Setting { span, strict: host.strict, draft: &draft, moved, facts: &mut host.facts };
+                        let tokens = emit::call(*lifted, statements, setting, |statement| {
                             host.named.clone().visit_stmt_mut(statement)
                         });
                         out.push(syn::Stmt::Expr(syn::Expr::Verbatim(tokens), None));

@@ -12,8 +12,8 @@ use crate::refusal::Refusal;
 use crate::simplify::simplify;
 
 pub enum Part {
-    /// With the span of its first loop.
-    Region(Box<Lifted>, Span),
+    /// With the region as it was before it was simplified, and the span of its first loop.
+    Region(Box<Lifted>, Box<Region>, Span),
     AsWritten(Option<Refusal>),
 }
 
@@ -109,15 +109,19 @@ impl Divider {
         let is_live = |name: &str| self.last_mentions.get(name).is_some_and(|&last| last >= range.end);
         let blamed = match lifter.finish(is_live) {
             Err(blamed) => blamed,
-            Ok(mut lifted) => match simplify_each(&mut lifted) {
-                Err(refusals) => {
+            Ok(mut lifted) => match (lifted.region.clone(), simplify_each(&mut lifted)) {
+                (_, Err(refusals)) => {
                     refusals.into_iter().map(|(step, refusal)| (lifted.statements[step], refusal)).collect()
                 }
-                Ok(()) => {
+                (draft, Ok(())) => {
                     let axes =
                         Step::maps(&lifted.region.body).into_iter().map(|map| lifted.region.maps[map].axes.len()).max();
                     if !host.in_serial_loop || axes >= Some(2) {
-                        return Ok(Part::Region(lifted.into(), super::warnings::head(&statements[first_loop])));
+                        return Ok(Part::Region(
+                            lifted.into(),
+                            draft.into(),
+                            super::warnings::head(&statements[first_loop]),
+                        ));
                     }
                     self.refused.extend(range.clone().map(|number| (number, None)));
                     Vec::new()

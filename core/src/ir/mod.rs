@@ -10,6 +10,7 @@ mod fold;
 mod ids;
 mod op;
 mod print;
+mod trail;
 mod types;
 mod validate;
 
@@ -18,7 +19,9 @@ pub use dataflow::{Dataflow, Position};
 pub use expr::{Exprs, Node};
 pub use ids::{ArrayId, Expr, Id, InputId, LoopId, MapId, Table, Ty};
 pub use op::Op;
+pub use print::Names;
 use proc_macro2::Span;
+pub use trail::{Call, Loop, LoopKind, Origin, Pass, Sources, Trail};
 pub use types::{Kind, Mismatch, Types};
 
 /// The most axes that an array or a map can have.
@@ -42,6 +45,26 @@ pub struct Region {
     pub fast_math: bool,
     /// Whether this is the copy that is scheduled and printed for the GPU.
     pub is_for_gpu: bool,
+    pub hints: Hints,
+    pub trail: Trail,
+}
+
+/// What the user would like. None of it can change a result.
+#[derive(Clone, Default)]
+pub struct Hints {
+    /// By name, each with whether to compute it where it is read, rather than store it.
+    pub temporaries: Vec<(String, bool)>,
+    pub stores_all: bool,
+    /// The planes in a step of a sweep, and then the widths of a block, the contiguous one last.
+    pub tile: Vec<usize>,
+    pub time_depth: Option<usize>,
+}
+
+impl Hints {
+    pub fn inlines(&self, temporary: &str) -> Option<bool> {
+        let named = self.temporaries.iter().find(|(name, _)| name == temporary).map(|&(_, inlines)| inlines);
+        if self.stores_all { Some(false) } else { named }
+    }
 }
 
 #[derive(Clone)]
@@ -124,13 +147,21 @@ pub struct Map {
     pub axes: Vec<Axis>,
     pub stores: Vec<Store>,
     pub checks: Vec<Check>,
+    pub sources: Sources,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Store {
     pub array: ArrayId,
     pub subscripts: Vec<Expr>,
     pub value: Expr,
+    pub origin: Origin,
+}
+
+impl PartialEq for Store {
+    fn eq(&self, other: &Self) -> bool {
+        (self.array, &self.subscripts, self.value) == (other.array, &other.subscripts, other.value)
+    }
 }
 
 /// Something that panics in the user's code if it goes wrong while `guard` holds.

@@ -9,11 +9,31 @@ use super::{Affine, Axis, Checked, Claim, Expr, FirstReads, Kind, Map, Node, Op,
 /// An expression longer than this gets a line of its own, which also bounds the text of a deep one.
 const LONGEST_INLINE: usize = 100;
 
+/// The user's names for inputs and indices.
+pub type Names = FxHashMap<Node, String>;
+
 impl Region {
     /// A hash of the text form (64-bit FNV-1a), which is the same in every process and on every machine.
     pub fn fingerprint(&self) -> u64 {
         let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
         format!("{self:#}").bytes().fold(0xcbf2_9ce4_8422_2325, step)
+    }
+
+    /// The stores of a map that stands within `loops`, for the user to read.
+    pub fn map_text(&self, map: &Map, loops: &[&Axis], names: &Names) -> String {
+        let mut printer = Printer { spellings: Some(names), ..Printer::new(self) };
+        let axes = loops.iter().copied().chain(&map.axes).cloned().collect();
+        printer.map(
+            if map.axes.is_empty() { "for" } else { "map" },
+            &Map { axes, stores: map.stores.clone(), ..Map::default() },
+        );
+        printer.text
+    }
+
+    /// What each requirement claims, for the user to read.
+    pub fn requirement_texts(&self, names: &Names) -> Vec<String> {
+        let mut printer = Printer { spellings: Some(names), ..Printer::new(self) };
+        self.requirements.iter().map(|requirement| printer.claim(&requirement.claim)).collect()
     }
 }
 
@@ -42,11 +62,12 @@ struct Printer<'a> {
     depth: usize,
     names: FxHashMap<Expr, String>,
     lines: usize,
+    spellings: Option<&'a Names>,
 }
 
 impl<'a> Printer<'a> {
     fn new(region: &'a Region) -> Self {
-        Self { region, text: String::new(), depth: 0, names: FxHashMap::default(), lines: 0 }
+        Self { region, text: String::new(), depth: 0, names: FxHashMap::default(), lines: 0, spellings: None }
     }
 
     fn line(&mut self, line: impl Display) {
@@ -71,17 +92,21 @@ impl<'a> Printer<'a> {
             self.line(format_args!("{role} {id} {}: [{}; {shape}]", array.name, self.ty(array.ty)));
         }
         for requirement in &self.region.requirements {
-            let claim = match &requirement.claim {
-                Claim::NotNegative(value) => format!("0 <= {}", self.affine(value)),
-                Claim::Fits(value, ty) => format!("{} fits {}", self.affine(value), self.ty(*ty)),
-                Claim::Safe(op, operands) => format!("safe {op:?}({})", self.list(operands)),
-                Claim::True(value) => self.expr(*value),
-            };
+            let claim = self.claim(&requirement.claim);
             let when = self.expr(requirement.when);
             self.line(format_args!("require {claim} when {when}"));
         }
         let results = self.list(&self.region.results);
         self.line(format_args!("results ({results})"));
+    }
+
+    fn claim(&mut self, claim: &Claim) -> String {
+        match claim {
+            Claim::NotNegative(value) => format!("0 <= {}", self.affine(value)),
+            Claim::Fits(value, ty) => format!("{} fits {}", self.affine(value), self.ty(*ty)),
+            Claim::Safe(op, operands) => format!("safe {op:?}({})", self.list(operands)),
+            Claim::True(value) => self.expr(*value),
+        }
     }
 
     fn steps(&mut self, steps: &[Step]) {
@@ -190,6 +215,12 @@ impl<'a> Printer<'a> {
     fn node(&mut self, expr: Expr) -> String {
         let region = self.region;
         match &region.exprs[expr] {
+            node @ (Node::Input(_) | Node::Index(_)) if self.spellings.is_some_and(|all| all.contains_key(node)) => {
+                self.spellings.expect("tested above")[node].clone()
+            }
+            Node::Extent(array, axis) if self.spellings.is_some() => {
+                format!("{}.shape[{axis}]", region.arrays[*array].name)
+            }
             Node::Bool(value) => value.to_string(),
             Node::Int(value) => value.to_string(),
             Node::Real { double, .. } => format!("{:?}", f64::from_bits(*double)),

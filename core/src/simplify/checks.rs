@@ -66,7 +66,7 @@ fn affine_part(exprs: &Exprs, check: &Check) -> Option<Check> {
 pub fn hoist(region: &mut Region, check: &Check, axes: &[Axis], when: Expr) -> bool {
     // Leaving out the part of the guard that comes from data can only make the requirements stricter.
     let guard = without_data(&mut region.exprs, check.guard);
-    let alone = Map { axes: axes.to_vec(), stores: Vec::new(), checks: vec![Check { guard, ..check.clone() }] };
+    let alone = Map { axes: axes.to_vec(), checks: vec![Check { guard, ..check.clone() }], ..Map::default() };
     let from_data = guard != check.guard;
     let (pieces, assumed) = pieces(&mut region.exprs, alone);
     let mut requirements = Vec::from_iter(assumed.into_iter().map(|value| (when, Claim::NotNegative(value))));

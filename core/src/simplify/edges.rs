@@ -30,7 +30,7 @@ fn separate(region: &mut Region, map: &Map) -> Option<Vec<Map>> {
         let mut edge = edge(&region.exprs, store);
         edge.retain(Option::is_some);
         let at = parts.iter().position(|(own, _)| *own == edge).unwrap_or_else(|| {
-            parts.push((edge, Map { axes: map.axes.clone(), ..Map::default() }));
+            parts.push((edge, Map { axes: map.axes.clone(), sources: map.sources.clone(), ..Map::default() }));
             parts.len() - 1
         });
         parts[at].1.stores.push(store.clone());

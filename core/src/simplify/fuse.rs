@@ -25,6 +25,11 @@ struct Limits {
 const CPU: Limits = Limits { worth_recomputing: 24, largest_kernel: 160 };
 /// A temporary goes to memory and back, in which time an H100 does some 90 operations on `f64`.
 const GPU: Limits = Limits { worth_recomputing: 80, largest_kernel: 400 };
+/// Not even a hint takes a kernel beyond this, since a chain of stencils would grow without end.
+const LARGEST_HINTED_KERNEL: usize = 2000;
+
+/// Why a temporary has to be stored.
+type Kept = &'static str;
 
 pub fn fuse_producers(region: &mut Region) {
     fuse(region, false);
@@ -41,14 +46,24 @@ fn fuse(region: &mut Region, is_split: bool) {
     for position in (0..flow.steps.len()).rev() {
         let Step::Map(map) = flow.steps[position] else { continue };
         for store in region.maps[map].stores.clone().iter().rev() {
-            let producer = (!is_split || flow.is_conditional(position))
-                .then(|| Producer::new(region, &flow, position, map, store, !is_split, &likely));
-            let Some(mut producer) = producer.flatten() else { continue };
-            let Some(consumers) = fused_consumers(region, &flow, position, &mut producer) else { continue };
+            if is_split && !flow.is_conditional(position) {
+                continue;
+            }
+            let fused = Producer::new(region, &flow, position, map, store, !is_split, &likely)
+                .ok_or("it is not written by one statement, once for each element")
+                .and_then(|mut producer| Ok((fused_consumers(region, &flow, position, &mut producer)?, producer)));
+            let Ok((consumers, producer)) = fused.map_err(|why| *region.trail.kept.entry(store.array).or_insert(why))
+            else {
+                continue;
+            };
             producer.assumed.into_iter().for_each(|gap| region.require_always(Claim::NotNegative(gap)));
             region.maps[map].stores.retain(|own| own.array != store.array);
             flow.update(region, position);
-            for (position, id, consumer) in consumers {
+            for (position, id, mut consumer) in consumers {
+                consumer.sources.statements.extend(&region.maps[map].sources.statements);
+                consumer.sources.statements.sort();
+                consumer.sources.statements.dedup();
+                consumer.sources.fused.push((store.array, store.origin));
                 region.maps[id] = consumer;
                 flow.update(region, position);
             }
@@ -62,14 +77,18 @@ fn fused_consumers(
     flow: &Dataflow,
     at: Position,
     producer: &mut Producer,
-) -> Option<Vec<(Position, MapId, Map)>> {
+) -> Result<Vec<(Position, MapId, Map)>, Kept> {
     let store = producer.store.clone();
-    let alone = Map { axes: Vec::new(), stores: vec![store.clone()], checks: Vec::new() };
+    let hint = region.hints.inlines(&region.arrays[store.array].name);
+    if hint == Some(false) {
+        return Err("a hint says so");
+    }
+    let alone = Map { stores: vec![store.clone()], ..Map::default() };
     let loads = Vec::from_iter(alone.accesses(&region.exprs).into_iter().filter(|access| !access.writes));
     // Without levels to share it, a gather costs more than a load of its result. Its check would stay behind, too.
     let is_gather = |load: &Access| load.subscripts.iter().any(|&index| region.exprs.epoch(index).is_some());
-    if producer.axes.len() == 1 && loads.iter().any(is_gather) {
-        return None;
+    if hint.is_none() && producer.axes.len() == 1 && loads.iter().any(is_gather) {
+        return Err("gathering its inputs again would cost more");
     }
     let inputs = Vec::from_iter(loads.iter().map(|load| load.array));
     let mut readers = Vec::from_iter(flow.reads(store.array).into_iter().map(|(position, _)| position));
@@ -79,33 +98,38 @@ fn fused_consumers(
     let mut budget = limits.worth_recomputing + alone.cost(&region.exprs);
     let mut fused = Vec::new();
     for reader in readers {
-        let Step::Map(id) = flow.steps[reader] else { return None };
+        let Step::Map(id) = flow.steps[reader] else { return Err("it is reduced or swapped") };
         let follows = reader > at && flow.implies(reader, at);
-        let inner_loop = flow.loops[reader].strip_prefix(&flow.loops[at][..]).filter(|_| follows)?.first();
+        let inner_loops = flow.loops[reader].strip_prefix(&flow.loops[at][..]).filter(|_| follows);
+        let inner_loop =
+            inner_loops.ok_or("it is read by its own loop, or where it may not have been written")?.first();
         let until = inner_loop.map_or(reader, |span| span.end);
         let is_between = |step: Position| (at..until).contains(&step) && !flow.excludes(reader, step);
         let overwritten = |&input: &ArrayId| flow.writes(input).iter().any(|&(step, _)| is_between(step));
         if inputs.iter().any(overwritten) {
-            return None;
+            return Err("its inputs are overwritten before it is read");
         }
         let (exprs, before) = (&mut region.exprs, &region.maps[id]);
-        let after = producer.substitute(exprs, before)?;
+        let after = producer.substitute(exprs, before).ok_or("its reader may look past the part that is written")?;
         let (old, new) = (before.cost(exprs), after.cost(exprs));
         // Work that moves into a deeper loop is done many times over.
         let deeper = inner_loop.is_some() || before.axes.len() > producer.axes.len();
-        if new > old && (new > limits.largest_kernel || deeper && new > old + 2) {
-            return None;
+        if new > old && new > if hint.is_some() { LARGEST_HINTED_KERNEL } else { limits.largest_kernel } {
+            return Err("its reader's kernel would grow too large");
         }
-        budget = (budget + old).checked_sub(new)?;
+        if hint.is_none() {
+            let left = (budget + old).checked_sub(new).filter(|_| !deeper || new <= old + 2);
+            budget = left.ok_or("computing it at each read would cost more")?;
+        }
         let dependences = SelfDependences::new(exprs, &after);
         let mut loads =
             after.accesses(exprs).into_iter().filter(|access| !access.writes && inputs.contains(&access.array));
         if loads.any(|load| !matches!(dependences.overlap(&load), Overlap::None | Overlap::SamePoint)) {
-            return None;
+            return Err("its reader overwrites its inputs");
         }
         fused.push((reader, id, after));
     }
-    Some(fused)
+    Ok(fused)
 }
 
 /// The only store to a temporary, which writes one element for each point of its map.

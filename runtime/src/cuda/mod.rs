@@ -97,7 +97,7 @@ pub fn goes_to_gpu(arrays: &[RawArray]) -> bool {
 pub fn warn_if_declined<Outputs>(outputs: Option<Outputs>) -> Option<Outputs> {
     static WARNED: Mutex<BTreeSet<&Location>> = Mutex::new(BTreeSet::new());
     let program = Location::caller();
-    if outputs.is_none() && lock(&WARNED).insert(program) {
+    if outputs.is_none() && !crate::debug::Comparison::is_running() && lock(&WARNED).insert(program) {
         eprintln!(
             "foehn: loops of the program at {program} ran on the CPU, as written: an axis is too short for its stencils, \
              or an index might be out of range. FOEHN_EXPLAIN says which"

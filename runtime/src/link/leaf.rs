@@ -11,6 +11,7 @@ use crate::Field;
 use crate::bounds::DIMS;
 use crate::field::Residence;
 use crate::scalar::Scalar;
+use crate::watch::Decline;
 
 /// Where an array's elements are. Axes beyond its rank have extent one.
 #[derive(Clone, Copy)]
@@ -28,7 +29,7 @@ pub struct RawArray {
 
 impl RawArray {
     #[inline]
-    fn new<T>(first: *const T, shape: &[usize], strides: &[isize]) -> Self {
+    pub(crate) fn new<T>(first: *const T, shape: &[usize], strides: &[isize]) -> Self {
         Self {
             first: first.cast_mut().cast(),
             shape: padded(shape),
@@ -38,7 +39,7 @@ impl RawArray {
         }
     }
 
-    fn absent() -> Self {
+    pub(crate) fn absent() -> Self {
         Self::new(std::ptr::null::<u8>(), &[0; DIMS], &[])
     }
 
@@ -57,11 +58,11 @@ impl RawArray {
         unsafe { self.residence.as_ref() }.inspect(|residence| residence.mirror.fetch(changes));
     }
 
-    /// Whether the strides are positive and fall from the first axis to the last.
-    pub fn is_row_major(&self) -> bool {
+    /// `None` unless the strides are positive and fall from the first axis to the last.
+    pub fn require_row_major(&self) -> Option<()> {
         let strides =
             || self.shape.iter().zip(self.strides).filter(|&(&extent, _)| extent > 1).map(|(_, stride)| stride);
-        strides().all(|stride| stride > 0) && strides().is_sorted_by(|a, b| a > b)
+        Decline::NotRowMajor.unless(strides().all(|stride| stride > 0) && strides().is_sorted_by(|a, b| a > b))
     }
 
     #[inline]

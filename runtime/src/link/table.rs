@@ -1,6 +1,6 @@
 //! The constant table that describes a region: its arrays, and the kernels to run on them in order.
 
-use super::Notes;
+use super::{Notes, RegionId};
 use crate::bounds::{DIMS, Order};
 use crate::kernel::Kernel;
 use crate::reduce::{Fold, Reducer};
@@ -12,6 +12,8 @@ pub struct Int(pub usize, pub isize);
 pub struct Region {
     /// Whether its kernels are CUDA, and its scalars words.
     pub is_for_gpu: bool,
+    pub id: RegionId,
+    pub hints: Hints,
     /// The caller's arrays come first, in the order in which the call passes them.
     pub arrays: &'static [Array],
     pub steps: &'static [Step],
@@ -20,6 +22,36 @@ pub struct Region {
     pub slices: &'static [Slice],
     /// The integers after these serve only the slices, so the plan does not depend on them.
     pub planned_ints: usize,
+}
+
+/// The user's wishes for the plan.
+#[derive(Clone, Copy)]
+pub struct Hints {
+    /// Nothing, or the planes in a step of a sweep and then up to two widths, the contiguous one last.
+    pub tile: &'static [usize],
+    /// Zero if there is none.
+    pub time_depth: usize,
+}
+
+impl Region {
+    /// For each array, whether any step may change it.
+    pub(crate) fn written(&self) -> Vec<bool> {
+        let mut written = vec![false; self.arrays.len()];
+        for step in Step::all(self.steps) {
+            let accesses = match *step {
+                Step::Launch { accesses, .. } => accesses,
+                Step::Reduce { accesses, .. } => &accesses[..],
+                _ => &[],
+            };
+            accesses.iter().for_each(|access| written[access.array] |= access.mode == Mode::Write);
+            match *step {
+                Step::Declare { array, .. } => written[array] = true,
+                Step::Swap(a, b) => (written[a], written[b]) = (true, true),
+                _ => {}
+            }
+        }
+        written
+    }
 }
 
 /// The part of one of the caller's arrays that the steps mean by that array.
@@ -38,6 +70,7 @@ impl Int {
 
 pub struct Array {
     pub element: usize,
+    pub type_name: &'static str,
     /// The dimension that each axis lies along.
     pub dims: &'static [usize],
     pub kind: Kind,
@@ -96,6 +129,28 @@ pub enum Step {
         count: Int,
         body: &'static [Step],
     },
+}
+
+impl Step {
+    /// The steps and all within them, in the order that gives them their numbers.
+    pub(crate) fn all(steps: &[Self]) -> Box<dyn Iterator<Item = &Self> + '_> {
+        Box::new(steps.iter().flat_map(|step| std::iter::once(step).chain(Self::all(step.body()))))
+    }
+
+    fn body(&self) -> &[Self] {
+        if let Self::Repeat { body, .. } = self { body } else { &[] }
+    }
+
+    pub(crate) fn count(steps: &[Self]) -> usize {
+        steps.iter().map(|step| 1 + Self::count(step.body())).sum()
+    }
+
+    /// Each of these steps with its number, given that of the first.
+    pub(crate) fn numbered(steps: &[Self], first: usize) -> impl Iterator<Item = (usize, &Self)> {
+        steps
+            .iter()
+            .scan(first, |next, step| Some((std::mem::replace(next, *next + 1 + Self::count(step.body())), step)))
+    }
 }
 
 pub struct Access {

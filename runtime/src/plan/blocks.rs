@@ -9,6 +9,7 @@ use super::segment::{Gauge, LONG_ROW_BYTES, Segment, jammed_planes};
 use super::share::{Piece, share};
 use crate::bounds::{Bounds, DIMS};
 use crate::machine::CACHES;
+use crate::testing::Tuning;
 
 /// Elements that follow each other in memory.
 const SHORTEST_RUN: isize = 6144;
@@ -68,6 +69,10 @@ fn block_shape(segment: &Segment, stores: &[Store], gauge: &Gauge, settings: &Se
     // Where the block could not be narrowed, as in a scan, further planes would only crowd the cache.
     if gauge.working_set(stores, planes, widths) > 2.0 * CACHES.private as f64 && !is_time_tiled && !transposes {
         planes = 1;
+    }
+    let Tuning { rows, columns, .. } = settings.tuning;
+    for (dim, width) in [(order[1], rows), (order[2], rows), (row, columns)] {
+        widths[dim] = width.map_or(widths[dim], |width| width.min(gauge.extents.extent(dim)));
     }
     let plane: f64 = order[1..].iter().map(|&dim| widths[dim] as f64).product();
     while planes as f64 * plane < POINTS_PER_CALL {

@@ -151,6 +151,8 @@ pub struct Stage {
     /// Only a kernel has them.
     #[cfg_attr(not(feature = "mpi"), allow(dead_code, reason = "they are for ranks"))]
     pub notes: Option<&'static Notes>,
+    /// Its number in the region's table, unless it only copies.
+    pub step: Option<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -213,7 +215,7 @@ impl Stage {
     pub fn copy(to: usize, from: usize, bounds: Bounds) -> Self {
         let subscripts = from_fn(|dim| Subscript { dim, scale: 1, ..Subscript::default() });
         let accesses = [(to, Mode::Write), (from, Mode::Read)].map(|(store, mode)| Access { store, mode, subscripts });
-        Self { code: Code::Copy, bounds, accesses: accesses.into(), starts_step: false, notes: None }
+        Self { code: Code::Copy, bounds, accesses: accesses.into(), starts_step: false, notes: None, step: None }
     }
 
     pub fn kernel(&self) -> Option<&'static Kernel> {

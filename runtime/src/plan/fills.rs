@@ -4,6 +4,7 @@ use super::Tree;
 use super::chain::{Chain, Code, Privacy, Stage, Store, Traffic};
 use super::segment::Segment;
 use crate::bounds::{Bounds, DIMS, Points};
+use crate::watch::Decline;
 
 /// Replaces each declaration by copies to the elements that need it. Those of a temporary that are never written at all,
 /// such as its border, get no stage: the constant becomes the temporary's backing.
@@ -28,7 +29,7 @@ pub fn trim(chain: &mut Chain) -> Option<()> {
     let written = Traffic::of(chain.stages().map(|(stage, _)| stage).filter(|stage| !declares(stage)), count).written;
     let mut needed = since_declared.first_read;
     for (number, store) in chain.stores.iter_mut().enumerate() {
-        is_private(store.privacy, &needed[number], &written[number]).then_some(())?;
+        Decline::SharedScratch.unless(is_private(store.privacy, &needed[number], &written[number]))?;
         if store.placement().is_some() {
             needed[number].insert(Points::from(Bounds::of_shape(store.shape)).without(&since_declared.written[number]));
         } else if let [first, rest @ ..] = &constants[number][..]

@@ -9,7 +9,7 @@
 //! 7. `sweep` runs each block a few planes at a time, and `windows` finds room for its temporaries.
 //!
 //! Steps 4 to 7 all rest on one operation, `cut`. `reductions` says where a reduction needs a barrier. On a mesh,
-//! `mesh` takes the place of steps 3 to 7, and so does `gpu` on a GPU.
+//! `mesh` takes the place of steps 3 to 7, and so does `gpu` on a GPU. `outline` describes a plan for reports.
 
 mod blocks;
 mod carry;
@@ -19,6 +19,7 @@ pub mod fills;
 #[cfg(feature = "cuda")]
 pub mod gpu;
 mod mesh;
+mod outline;
 mod pack;
 pub mod reductions;
 mod segment;
@@ -28,7 +29,10 @@ mod tree;
 pub mod unroll;
 mod windows;
 
+use std::sync::Arc;
+
 use chain::{Chain, Home, Placement};
+pub use outline::{Job, Outline, Room, Tiling};
 use segment::Segment;
 use sweep::{Course, Sweep};
 pub use tree::Tree;
@@ -69,6 +73,7 @@ pub struct Plan {
     /// Whether the call is short, and its threads often wait for each other.
     pub may_be_better_alone: bool,
     pub counts: Counts,
+    pub outline: Option<Arc<Outline>>,
 }
 
 /// Lanes that are independent of each other. One thread runs a lane's sweeps, in order.
@@ -85,12 +90,14 @@ impl Phase {
         }
     }
 
+    /// Calls `done` after each call of a kernel.
+    ///
     /// # Safety
     /// `bases` and `scalars` belong to a call that the plan was made for, and all earlier phases have finished.
-    pub unsafe fn run(&self, lane: usize, bases: &[*mut u8], scalars: &ScalarBytes) {
+    pub unsafe fn run(&self, lane: usize, bases: &[*mut u8], scalars: &ScalarBytes, mut done: impl FnMut(Job)) {
         match self {
-            Self::Sweeps(lanes) => lanes[lane].iter().for_each(|sweep| unsafe { sweep.run(bases, scalars) }),
-            Self::Routes(lanes) => unsafe { lanes[lane].run(bases, scalars) },
+            Self::Sweeps(lanes) => lanes[lane].iter().for_each(|sweep| unsafe { sweep.run(bases, scalars, &mut done) }),
+            Self::Routes(lanes) => unsafe { lanes[lane].run(bases, scalars, &mut done) },
         }
     }
 }
@@ -146,10 +153,15 @@ impl Plan {
         let streaming = tuning.streaming.unwrap_or(bytes > 2.0 * CACHES.shared as f64);
         let prefetching = tuning.streaming.unwrap_or(bytes > 0.5 * CACHES.shared as f64);
         let settings = Settings { tuning, isa: Isa::widest(tuning.isa), threads, layout, streaming, prefetching };
+        let mut outline = crate::profile::is_on().then(|| Outline::new(region, &settings));
+        let finish = |outline: Option<Outline>, Counts { threads, scratch_bytes, .. }| {
+            outline.map(|outline| Arc::new(Outline { threads, scratch_bytes, ..outline }))
+        };
         if let Some(division) = mesh::Division::of(&chain, &settings) {
+            outline.iter_mut().for_each(|outline| outline.add_mesh(&chain.stages, &chain.stores));
             let plan = unsafe { mesh::plan(chain, division, reads_tables.then_some(arrays), &settings) }?;
             let may_be_better_alone = may_be_better_alone(&plan.phases, plan.counts.threads, work);
-            return Some(Self { written, may_be_better_alone, ..plan });
+            return Some(Self { written, may_be_better_alone, outline: finish(outline, plan.counts), ..plan });
         }
         let untouched = (threads > 1 && tuning.threads.is_none()).then(|| chain.clone());
         pack::realign(&mut chain, &settings);
@@ -169,8 +181,17 @@ impl Plan {
         }
         fills::fill_whole(&mut segments, &stores);
         let mut window_bytes = 0;
+        let mut times = Vec::from_iter(Tree::leaves(&segments).map(|(_, times)| times)).into_iter();
         let phases = Tree::flat_map(segments, &mut |segment| {
-            phases(segment, &stores, used, &mut window_bytes, &settings, &mut counts)
+            phases(
+                segment,
+                &stores,
+                used,
+                &mut window_bytes,
+                &settings,
+                &mut counts,
+                outline.as_mut().zip(times.next()),
+            )
         });
         if let Some(chain) = untouched.filter(|_| counts.threads == 1) {
             // The segments were kept short for threads that got no share.
@@ -189,6 +210,7 @@ impl Plan {
             listed_bytes: 0,
             may_be_better_alone,
             counts,
+            outline: finish(outline, counts),
         })
     }
 }
@@ -198,7 +220,7 @@ fn may_be_better_alone(phases: &[Tree<Phase>], threads: usize, work: f64) -> boo
     threads > 1 && work < SHORT_CALL.min(barriers * SHORT_PHASE)
 }
 
-/// Scratch past `used` holds the segment's carries.
+/// Scratch past `used` holds the segment's carries. The outline comes with the times that the segment runs.
 fn phases(
     mut segment: Segment,
     stores: &[chain::Store],
@@ -206,16 +228,20 @@ fn phases(
     window_bytes: &mut usize,
     settings: &Settings,
     counts: &mut Counts,
+    mut outline: Option<(&mut Outline, f64)>,
 ) -> Vec<Phase> {
+    outline.iter_mut().for_each(|(outline, times)| outline.add(&segment.stages, *times, stores));
     let mut stores = stores.to_vec();
     pack::into_windows(&mut segment, &mut stores, settings.layout);
     let (pieces, planes) = blocks::divide(&segment, &stores, settings);
+    outline.iter_mut().for_each(|(outline, times)| outline.add_tiling(&segment, *times, &pieces, planes));
     let blocks = carry::connect(&segment, &pieces, &mut stores, &mut used);
     let mut phases: Vec<Vec<Vec<Sweep>>> = Vec::new();
     let lanes = pieces.iter().map(|piece| piece.lane + 1).max().unwrap_or(0);
     for (piece, stages) in pieces.iter().zip(&blocks) {
         let (course, mut bytes) = (Course { order: segment.order, planes, lane: piece.lane }, 0);
         let sweep = Sweep::new(stages, &stores, course, &mut bytes, settings, counts);
+        outline.iter_mut().for_each(|(outline, _)| outline.add_windows(stages, &sweep));
         *window_bytes = bytes.max(*window_bytes);
         phases.resize_with(phases.len().max(piece.phase + 1), Vec::new);
         let lanes = &mut phases[piece.phase];

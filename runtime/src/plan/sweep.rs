@@ -5,7 +5,7 @@ use super::cut::{Cut, Side};
 use super::reductions::own_args;
 use super::segment::LONG_ROW_BYTES;
 use super::windows::{Held, hold};
-use super::{FIRST_OUTER_SLOT, Settings};
+use super::{FIRST_OUTER_SLOT, Job, Settings};
 use crate::bounds::{Bounds, DIMS, Order};
 use crate::kernel::{Arg, Axis, Entry, ScalarBytes, copy};
 use crate::link::Mode;
@@ -15,7 +15,7 @@ use crate::testing::Counts;
 
 pub struct Sweep {
     /// For each stage, its arguments and its box, both in the kernel's order.
-    stages: Vec<(Box<[Arg]>, Bounds)>,
+    stages: Vec<(Box<[Arg]>, Bounds, Job)>,
     calls: Vec<Call>,
     streams: bool,
 }
@@ -62,7 +62,7 @@ impl Sweep {
                     (arg.streams_if_clear, sweep.streams) = (0, true);
                 }
             }
-            sweep.stages.push((args, bounds));
+            sweep.stages.push((args, bounds, Job::of(stage, stores)));
         }
         for step in cuts.windows(2) {
             for (stage, Entries { single, jammed, planes }) in entries.iter().enumerate() {
@@ -76,12 +76,18 @@ impl Sweep {
         sweep
     }
 
+    /// Those of each stage.
+    pub fn args(&self) -> impl Iterator<Item = &[Arg]> {
+        self.stages.iter().map(|(args, ..)| &args[..])
+    }
+
     /// # Safety
     /// See `Phase::run`.
-    pub unsafe fn run(&self, bases: &[*mut u8], scalars: &ScalarBytes) {
+    pub unsafe fn run(&self, bases: &[*mut u8], scalars: &ScalarBytes, done: &mut impl FnMut(Job)) {
         for call in &self.calls {
-            let (args, bounds) = &self.stages[call.stage];
+            let (args, bounds, job) = &self.stages[call.stage];
             unsafe { (call.entry)(args, bases, &bounds.with(0, call.lo, call.hi), scalars) }
+            done(*job);
         }
         if self.streams {
             finish_streaming();

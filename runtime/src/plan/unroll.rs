@@ -7,11 +7,14 @@ use super::{FIRST_OUTER_SLOT, SCALARS_SLOT, Tree};
 use crate::bounds::{Bounds, DIMS};
 use crate::kernel::{Axis, Kernel};
 use crate::link::{self, FirstReads, Int, Kind, Mode, RawArray, Region, Step};
+use crate::watch::Decline;
 
 /// A time loop is unrolled to this many stages, which are then repeated.
 const UNROLLED_STAGES: usize = 256;
 
 type Stages = Vec<Tree<Vec<Stage>>>;
+/// Steps, and the number of the first.
+type Body<'a> = (&'a [Step], usize);
 
 /// Also gives the swaps to apply to the caller's variables afterwards. `None` if a footprint leaves its array.
 pub fn unroll(region: &Region, arrays: &[RawArray], ints: &[isize]) -> Option<(Chain, Vec<(usize, usize)>)> {
@@ -39,7 +42,7 @@ pub fn unroll_to(
         unroller.stores.push(store);
     }
     let mut stages = Vec::new();
-    unroller.steps(region.steps, &mut stages)?;
+    unroller.steps(region.steps, 0, &mut stages)?;
     let swaps = unroller.settle_swaps(arrays.len(), &mut stages);
     Some((Chain { stages, stores: unroller.stores, reductions: unroller.reductions.len() }, swaps))
 }
@@ -118,20 +121,21 @@ impl Unroller<'_> {
         }
     }
 
-    fn steps(&mut self, steps: &[Step], out: &mut Stages) -> Option<()> {
-        for step in steps {
+    fn steps(&mut self, steps: &[Step], first: usize, out: &mut Stages) -> Option<()> {
+        for (number, step) in Step::numbered(steps, first) {
+            let own = |stage| Stage { step: Some(number), ..stage };
             match *step {
                 Step::Launch { kernel, bounds, accesses, notes } => {
                     let stage = self.launch(kernel, self.bounds(bounds), accesses)?;
-                    self.push(Stage { notes: Some(notes), ..stage }, out);
+                    self.push(Stage { notes: Some(notes), ..own(stage) }, out);
                 }
                 Step::Reduce { fold, reducer, orders, loops, bounds, accesses: [value, detail, values] } => {
                     let reduction = Reduction { reducer: reducer(fold), number: self.reduction(detail.array) };
                     let bounds = self.bounds(bounds);
                     let code = Code::Accumulate { reduction, ranking: Ranking::new(&bounds, loops), orders };
-                    self.push(self.checked(code, bounds, vec![self.access(values)])?, out);
+                    self.push(own(self.checked(code, bounds, vec![self.access(values)])?), out);
                     let results = vec![self.access(value), self.access(detail)];
-                    self.push(self.checked(Code::Finish(reduction), Bounds::of_shape([1; DIMS]), results)?, out);
+                    self.push(own(self.checked(Code::Finish(reduction), Bounds::of_shape([1; DIMS]), results)?), out);
                 }
                 Step::Declare { array, value } => {
                     let store = self.holds[array];
@@ -141,10 +145,12 @@ impl Unroller<'_> {
                 }
                 Step::Swap(a, b) => {
                     // The region's integers were worked out from the shapes that the variables had at first.
-                    (self.stores[a].shape == self.stores[b].shape).then_some(())?;
+                    Decline::SwappedShapes.unless(self.stores[a].shape == self.stores[b].shape)?;
                     self.holds.swap(a, b);
                 }
-                Step::Repeat { count, body } => self.repeat(self.int(count).max(0) as usize, body, out)?,
+                Step::Repeat { count, body } => {
+                    self.repeat(self.int(count).max(0) as usize, (body, number + 1), out)?
+                }
             }
         }
         Some(())
@@ -164,10 +170,10 @@ impl Unroller<'_> {
 
     /// `None` if a footprint leaves its array.
     fn checked(&self, code: Code, bounds: Bounds, accesses: Vec<Access>) -> Option<Stage> {
-        let stage = Stage { code, bounds, accesses, starts_step: false, notes: None };
+        let stage = Stage { code, bounds, accesses, starts_step: false, notes: None, step: None };
         let inside =
             |(access, footprint): (&Access, _)| Bounds::of_shape(self.stores[access.store].shape).contains(&footprint);
-        (bounds.is_empty() || stage.footprints().all(inside)).then_some(stage)
+        Decline::OutOfRange.unless(bounds.is_empty() || stage.footprints().all(inside)).map(|()| stage)
     }
 
     fn access(&self, access: &link::Access) -> Access {
@@ -198,7 +204,7 @@ impl Unroller<'_> {
         })
     }
 
-    fn repeat(&mut self, count: usize, body: &[Step], out: &mut Stages) -> Option<()> {
+    fn repeat(&mut self, count: usize, body: Body, out: &mut Stages) -> Option<()> {
         let (holds, emitted) = (self.holds.clone(), self.emitted);
         let (mut unrolled, mut trips) = (Vec::new(), 0);
         while trips < count {
@@ -217,9 +223,9 @@ impl Unroller<'_> {
         (0..count.checked_rem(trips).unwrap_or(0)).try_for_each(|_| self.trip(body, count, out))
     }
 
-    fn trip(&mut self, body: &[Step], count: usize, out: &mut Stages) -> Option<()> {
+    fn trip(&mut self, (body, first): Body, count: usize, out: &mut Stages) -> Option<()> {
         let mut trip = Vec::new();
-        self.steps(body, &mut trip)?;
+        self.steps(body, first, &mut trip)?;
         if let (2.., Some(Tree::Leaf(stages))) = (count, trip.first_mut()) {
             stages[0].starts_step = true;
         }

@@ -7,10 +7,14 @@ use rustc_hash::FxHashMap;
 
 use super::team::Team;
 use super::trial::Trial;
+use super::tuner;
+use crate::debug::Launch;
 use crate::link::{RawArray, Region};
 use crate::memory::Scratch;
 use crate::plan::Plan;
+use crate::profile::{self, Activity};
 use crate::testing::{Counts, TUNING, Tuning};
+use crate::watch;
 
 /// Past this many plans the cache starts afresh, so that ever-changing shapes leave memory flat.
 pub const MOST_PLANS: usize = 1024;
@@ -67,32 +71,38 @@ pub fn extend_key(key: &mut Vec<isize>, region: &'static Region, arrays: &[RawAr
 
 impl Workspace {
     /// # Safety
-    /// The arrays can be read.
-    pub unsafe fn plans(&mut self, region: &'static Region, arrays: &[RawArray], ints: &[isize]) -> Option<Rc<Plans>> {
+    /// As for the launch, whose slices have been taken.
+    pub unsafe fn plans(&mut self, launch: Launch) -> Option<Rc<Plans>> {
+        let (Launch { region, arrays, .. }, ints) = (launch, &launch.ints[..launch.region.planned_ints]);
         let (tuning, threads) = (TUNING.get(), rayon::current_num_threads());
         if tuning != self.tuning || self.plans.len() >= MOST_PLANS {
             self.plans.clear();
             self.tuning = tuning;
         }
         self.key.clear();
-        self.key.push(threads as isize);
+        self.key.extend([threads as isize, profile::is_on().into()]);
         extend_key(&mut self.key, region, arrays, ints);
         let known = self.plans.get(&self.key[..]);
         let suits = |plans: &Rc<Plans>| plans.first.tables.iter().all(|table| unsafe { table.matches(arrays) });
-        if let Some(plan) = known.filter(|plan| plan.as_ref().is_none_or(suits)) {
+        // A watcher is told why a call declines, which only the planner knows.
+        if let Some(plan) = known.filter(|plan| plan.as_ref().map_or_else(|| !watch::is_on(), suits)) {
             return plan.clone();
         }
         // Tables that have changed once may do so in every call.
         let reads_tables = known.is_none();
         Counts { plans: 1, ..Counts::default() }.record();
-        let plan =
-            |threads| unsafe { Plan::new(region, arrays, ints, threads, tuning.unwrap_or_default(), reads_tables) };
+        let chosen = tuning.or_else(|| watch::is_on().then(|| unsafe { tuner::choose(launch) })?);
+        let chosen = chosen.unwrap_or_default().or(region.hints);
+        let plan = |threads| {
+            profile::timed(Activity::Planning, 0, || unsafe {
+                Plan::new(region, arrays, ints, threads, chosen, reads_tables)
+            })
+        };
         let plans = plan(threads).map(|first| {
             if first.listed_bytes > 0 {
-                self.make_room(self.key[1]);
+                self.make_room(self.key[2]);
             }
-            let alone =
-                (first.may_be_better_alone && tuning.is_none_or(|tuning| tuning.threads.is_none())).then(|| plan(1));
+            let alone = (first.may_be_better_alone && chosen.threads.is_none()).then(|| plan(1));
             Rc::new(Plans { first, alone: alone.flatten(), trial: Trial::default() })
         });
         self.plans.insert(self.key[..].into(), plans.clone());
@@ -100,11 +110,11 @@ impl Workspace {
     }
 
     fn make_room(&mut self, region: isize) {
-        let own = self.plans.iter().filter(|(key, _)| key[1] == region).filter_map(|(_, plan)| plan.as_ref());
+        let own = self.plans.iter().filter(|(key, _)| key[2] == region).filter_map(|(_, plan)| plan.as_ref());
         if own.clone().count() >= FEW_PLANS
             && own.map(|plans| plans.first.listed_bytes).sum::<usize>() > MOST_LISTED_BYTES
         {
-            self.plans.retain(|key, _| key[1] != region);
+            self.plans.retain(|key, _| key[2] != region);
         }
     }
 

@@ -3,6 +3,7 @@
 mod cache;
 mod team;
 mod trial;
+mod tuner;
 
 use std::time::Instant;
 
@@ -10,13 +11,17 @@ use std::time::Instant;
 pub use cache::with_workspace;
 #[cfg(feature = "cuda")]
 pub use cache::{MOST_PLANS, extend_key};
+pub use tuner::Memory;
 
 use crate::Target;
+use crate::debug::{self, Launch};
 use crate::gpu::{GpuError, fail};
 use crate::kernel::ScalarBytes;
 use crate::link::{Kind, RawArray, Region, Slice};
-use crate::plan::{FIRST_OUTER_SLOT, Phase, Plan, SCALARS_SLOT, SCRATCH_SLOT, WINDOWS_SLOT};
+use crate::plan::{FIRST_OUTER_SLOT, Job, Phase, Plan, SCALARS_SLOT, SCRATCH_SLOT, WINDOWS_SLOT};
+use crate::profile::{self, Activity, Stopwatch};
 use crate::testing::Counts;
+use crate::watch::{self, Decline};
 
 /// Runs `region`, unless `prepare` or a check of the runtime's own declines. Then nothing has been touched, and the
 /// caller runs the code as written.
@@ -25,12 +30,14 @@ use crate::testing::Counts;
 #[inline(always)]
 pub fn run<Outputs>(prepare: impl FnOnce(Launcher) -> Option<Outputs>) -> Option<Outputs> {
     match Target::current() {
-        Target::Plain => return None,
+        Target::Plain => return if watch::is_on() { Decline::Plain.give() } else { None },
         Target::Cuda if !cfg!(feature = "cuda") => fail(GpuError::NotBuilt),
         _ => {}
     }
     let outputs = prepare(Launcher(()));
     if outputs.is_none() {
+        // Every other check gives a reason of its own.
+        Decline::HugeIndex.give::<()>();
         Counts { declined: 1, ..Counts::default() }.record();
     }
     outputs
@@ -67,6 +74,22 @@ unsafe fn launch(
     ints: &[isize],
     scalars: &ScalarBytes,
 ) -> Option<()> {
+    if !watch::is_on() {
+        return unsafe { dispatch(region, arrays, ints, scalars) };
+    }
+    let checked = unsafe { debug::before(Launch { region, arrays, ints, scalars }) };
+    let launch = |()| profile::timed(Activity::Launch, 0, || unsafe { dispatch(region, arrays, ints, scalars) });
+    checked.and_then(launch).map(|()| profile::compiled(region.id)).or_else(|| Decline::Unplanned.give())
+}
+
+/// # Safety
+/// See [`Launcher::launch`].
+pub(crate) unsafe fn dispatch(
+    region: &'static Region,
+    arrays: &mut [RawArray],
+    ints: &[isize],
+    scalars: &ScalarBytes,
+) -> Option<()> {
     for &Slice { array, axis, first, length } in region.slices {
         let (raw, element) = (&mut arrays[array], region.arrays[array].element);
         // A slice that is out of range comes out empty, and the planner declines if anything touches it.
@@ -83,12 +106,15 @@ unsafe fn launch(
         return unsafe { crate::cuda::launch(region, arrays, &ints[..region.planned_ints], scalars) };
     }
     arrays.iter().for_each(|array| unsafe { array.fetch(false) });
+    unsafe { run_plan(region, arrays, ints, scalars) }
+}
+
+/// The arrays are those parts that the steps mean.
+unsafe fn run_plan(region: &'static Region, arrays: &[RawArray], ints: &[isize], scalars: &ScalarBytes) -> Option<()> {
     cache::with_workspace(|workspace| {
-        let plans = unsafe { workspace.plans(region, arrays, &ints[..region.planned_ints]) }?;
+        let plans = unsafe { workspace.plans(Launch { region, arrays, ints, scalars }) }?;
         let plan = plans.alone.as_ref().filter(|_| plans.trial.choice() == 1).unwrap_or(&plans.first);
-        if aliased(region, arrays, &plan.written) {
-            return None;
-        }
+        Decline::Aliased.unless(!aliased(region, arrays, &plan.written))?;
         // Room for either plan, so that a trial allocates nothing.
         workspace.scratch(plans.scratch_bytes());
         plan.counts.record();
@@ -120,10 +146,15 @@ pub unsafe fn execute(plan: &Plan, arrays: &[RawArray], scalars: &ScalarBytes, w
         bases.extend(own.into_iter().chain(arrays.iter().map(|array| array.first)));
     }
     let addresses = Addresses { bases, slots: FIRST_OUTER_SLOT + arrays.len(), scalars };
+    let stopwatch = plan.outline.as_ref().map(|outline| Stopwatch::start(outline, plan.counts.threads));
     // SAFETY: the plan has checked every footprint, and the lanes of a phase are independent.
-    workspace
-        .team
-        .run(plan.counts.threads, &plan.phases, &|phase, lane, thread| unsafe { addresses.run(phase, lane, thread) });
+    workspace.team.run(plan.counts.threads, &plan.phases, &|phase, lane, thread| unsafe {
+        match &stopwatch {
+            None => addresses.run(phase, lane, thread, |_| ()),
+            Some(stopwatch) => stopwatch.lane(thread, |done| addresses.run(phase, lane, thread, done)),
+        }
+    });
+    stopwatch.into_iter().for_each(Stopwatch::book);
 }
 
 /// # Safety
@@ -147,8 +178,8 @@ struct Addresses<'a> {
 unsafe impl Sync for Addresses<'_> {}
 
 impl Addresses<'_> {
-    unsafe fn run(&self, phase: &Phase, lane: usize, thread: usize) {
-        unsafe { phase.run(lane, &self.bases[thread * self.slots..][..self.slots], self.scalars) }
+    unsafe fn run(&self, phase: &Phase, lane: usize, thread: usize, done: impl FnMut(Job)) {
+        unsafe { phase.run(lane, &self.bases[thread * self.slots..][..self.slots], self.scalars, done) }
     }
 }
 

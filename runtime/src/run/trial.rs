@@ -1,4 +1,4 @@
-//! Chooses between sharing a short call and running it alone, by timing both now and then.
+//! Chooses between two plans by timing both. A short call does so now and then, for sharing it and running it alone.
 //!
 //! What it costs to pass rows between two cores differs severalfold with where they lie, and that changes as they run.
 
@@ -28,6 +28,14 @@ impl Trial {
     pub fn choice(&self) -> usize {
         let State { winner, calls, .. } = self.0.get();
         if (BURST..2 * BURST).contains(&calls) { 1 - winner } else { winner }
+    }
+
+    /// Holds a whole trial, and gives the second plan's time over the first's. `None` if `time` gives up.
+    pub fn once(mut time: impl FnMut(usize) -> Option<Duration>) -> Option<f64> {
+        let trial = Self::default();
+        (0..2 * BURST).try_for_each(|_| time(trial.choice()).map(|time| trial.record(time)))?;
+        let [first, second] = trial.0.get().least;
+        Some(second.div_duration_f64(first))
     }
 
     pub fn record(&self, time: Duration) {

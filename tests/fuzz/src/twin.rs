@@ -140,5 +140,7 @@ fn tuning(rng: &mut Rng) -> Tuning {
         layout: sometimes(rng, 0..4),
         realign: sometimes(rng, [false, true]),
         streaming: sometimes(rng, [false, true]),
+        rows: sometimes(rng, [1, 3, 8]),
+        columns: sometimes(rng, [1, 5, 16]),
     }
 }

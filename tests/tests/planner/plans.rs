@@ -63,11 +63,13 @@ prop_compose! {
         threads in weighted(0.9, 1..=7usize),
         depth in maybe(1..=9usize),
         block in maybe(1..=24isize),
+        rows in maybe(1..=24isize),
+        columns in maybe(1..=24isize),
         planes in maybe(1..=9isize),
         layout in maybe(0..4usize),
         realign in any::<Option<bool>>(),
         streaming in any::<Option<bool>>(),
     ) -> Tuning {
-        Tuning { isa, threads, depth, block, planes, layout, realign, streaming }
+        Tuning { isa, threads, depth, block, rows, columns, planes, layout, realign, streaming }
     }
 }

@@ -16,14 +16,14 @@ use super::{type_name, variant_name};
 use crate::ir::{Check, Checked, Expr, Map, Region};
 use crate::lower::{Kernel, Lowered};
 
-/// The expression for the runtime's `Kernel`.
+/// The expression for the runtime's `Kernel`, and the C++ within it.
 pub fn kernel(
     region: &mut Region,
     lowered: &Lowered,
     map: &Map,
     kernel: &Kernel,
     scalars: &mut Scalars,
-) -> TokenStream {
+) -> (TokenStream, String) {
     let mut printer = Printer::new(region, lowered, map, kernel, scalars);
     let mesh = lowered.mesh.map(|mesh| printer.gathers(mesh)).map_or(quote!(None), |mesh| quote!(Some(#mesh)));
     let evidence = Vec::from_iter(map.checks.iter().map(|check| printer.evidence(check)));
@@ -46,7 +46,7 @@ pub fn kernel(
     let (axes, cost) = (kernel.axes.map(variant_name), kernel.cost);
     let types = types.into_iter().map(|ty| type_name(region, ty));
     let scalars = invariants.into_iter().map(|invariant| scalars.number(invariant));
-    quote!(Kernel::for_gpu([#(Axis::#axes),*], #cost, #mesh, Cuda {
+    let kernel = quote!(Kernel::for_gpu([#(Axis::#axes),*], #cost, #mesh, Cuda {
         text: #text,
         types: &[#(#types::NAME),*],
         arrays: &[#(#arrays),*],
@@ -54,7 +54,8 @@ pub fn kernel(
         functions: &[#(#functions),*],
         reports: &[#(#reports),*],
         can_fail: #can_fail,
-    }))
+    }));
+    (kernel, text)
 }
 
 impl Printer<'_> {

@@ -106,7 +106,7 @@ impl Nest<'_> {
         } else {
             (!self.region.arrays[store.array].role.is_temporary()).then_some(())?;
             let subscripts = vec![self.region.exprs.usize(0.into())];
-            self.reduce_into(Fold::AddToSum, Store { array: store.array, subscripts, value: term }, self.axes(false));
+            self.reduce_into(Fold::AddToSum, Store { subscripts, value: term, ..*store }, self.axes(false));
         }
         Some(())
     }

@@ -17,7 +17,9 @@ use forms::Form;
 pub use forms::{adds_floats, commuting_op};
 
 use super::checks::not_empty;
-use crate::ir::{Affine, Array, ArrayId, Axis, Expr, FirstReads, Fold, Map, Node, Op, Region, Role, Step, Store, Ty};
+use crate::ir::{
+    Affine, Array, ArrayId, Axis, Expr, FirstReads, Fold, Map, Node, Op, Origin, Region, Role, Step, Store, Ty,
+};
 
 /// `when` says whether the steps run. A map is left alone unless all that it does to cells is understood.
 pub fn extract(region: &mut Region, steps: Vec<Step>, when: Expr) -> Vec<Step> {
@@ -54,6 +56,8 @@ struct Nest<'a> {
     reductions: Vec<Step>,
     /// Combines the results with what the cells held before.
     join: Map,
+    /// That of its first update.
+    origin: Origin,
 }
 
 impl<'a> Nest<'a> {
@@ -74,8 +78,9 @@ impl<'a> Nest<'a> {
         if map.axes.iter().any(is_unordered) && !forms.iter().all(|form| form.ignores_order(&region.exprs)) {
             return None;
         }
-        let (declarations, reductions, join) = Default::default();
-        let mut nest = Self { region, map, written, running, declarations, reductions, join };
+        let (declarations, reductions) = Default::default();
+        let (join, origin) = (Map { sources: map.sources.clone(), ..Map::default() }, updates[0].origin);
+        let mut nest = Self { region, map, written, running, declarations, reductions, join, origin };
         nest.reduce_all(&updates, &forms)?;
         nest.free_checks(when)?;
         if nest.map.roots().any(|root| nest.is_running(root)) {
@@ -120,7 +125,7 @@ impl<'a> Nest<'a> {
         let position = |axis: &Axis| self.region.exprs.usize(&Affine::of(axis.index) - &axis.lo);
         let subscripts = Vec::from_iter(self.map.axes.iter().map(position));
         let load = self.region.exprs.load(array, &subscripts, ty, 0);
-        self.map.stores.push(Store { array, subscripts, value: term });
+        self.map.stores.push(Store { array, subscripts, value: term, origin: self.origin });
         load
     }
 
@@ -128,7 +133,11 @@ impl<'a> Nest<'a> {
     fn reduce(&mut self, fold: Fold, term: Expr, axes: Vec<Axis>) -> [Expr; 2] {
         let ty = self.region.exprs.ty(term);
         let value = self.temporary("value", ty, Vec::new());
-        let detail = self.reduce_into(fold, Store { array: value, subscripts: Vec::new(), value: term }, axes);
+        let detail = self.reduce_into(
+            fold,
+            Store { array: value, subscripts: Vec::new(), value: term, origin: self.origin },
+            axes,
+        );
         [self.region.exprs.load(value, &[], ty, 0), detail]
     }
 
@@ -137,8 +146,11 @@ impl<'a> Nest<'a> {
         store.value = self.stored(store.value);
         let ty = self.region.exprs.types.exactly("isize");
         let (array, value) = (self.temporary("detail", ty, Vec::new()), self.region.exprs.intern(Node::Zero, ty));
-        let stores = vec![store, Store { array, subscripts: Vec::new(), value }];
-        self.reductions.push(Step::Reduce(fold, self.region.maps.push(Map { axes, stores, ..Map::default() })));
+        let stores = vec![store, Store { array, subscripts: Vec::new(), value, origin: self.origin }];
+        self.reductions.push(Step::Reduce(
+            fold,
+            self.region.maps.push(Map { axes, stores, sources: self.map.sources.clone(), ..Map::default() }),
+        ));
         self.region.exprs.load(array, &[], ty, 0)
     }
 }

@@ -11,7 +11,7 @@ use crate::link::{Mode, RawArray, Region};
 use crate::plan::chain::{Access, Chain, Code, Home, Placement, Stage, Store};
 use crate::plan::reductions::Reduction;
 use crate::plan::{FIRST_OUTER_SLOT, Plan, Tree};
-use crate::profile::{Activity, timed};
+use crate::profile::{self, Activity, timed};
 use crate::reduce::ACCUMULATOR_BYTES;
 use crate::run::{execute, with_workspace};
 use crate::testing::{Counts, TUNING, Tuning};
@@ -57,7 +57,7 @@ enum Prepared {
     Gpu(crate::cuda::Ready),
 }
 
-type Key = (Vec<(isize, [isize; DIMS])>, usize, Option<Tuning>);
+type Key = (Vec<(isize, [isize; DIMS])>, usize, Option<Tuning>, bool);
 
 /// A store for `bounds` alone, without gaps, from `offset` bytes into its slot. Adds its bytes to that.
 pub fn packed(bounds: &Bounds, element: usize, order: Order, offset: &mut usize) -> Store {
@@ -158,7 +158,8 @@ impl Task {
         places: Vec<(isize, [isize; DIMS])>,
         scalars: &ScalarBytes,
     ) {
-        let (key, mut plans) = ((places, rayon::current_num_threads(), TUNING.get()), lock(&self.plans));
+        let (key, mut plans) =
+            ((places, rayon::current_num_threads(), TUNING.get(), profile::is_on()), lock(&self.plans));
         let known = plans.iter().position(|(own, _)| *own == key).map(|at| plans.remove(at).1);
         // Tables that have changed once may do so in every call.
         let reads_tables = known.is_none();
@@ -190,9 +191,12 @@ impl Prepared {
             return Self::Gpu(crate::cuda::Ready::of_chain(chain, arrays));
         }
         arrays.iter().for_each(|array| unsafe { array.fetch(false) });
-        let (threads, tuning) = (rayon::current_num_threads(), TUNING.get().unwrap_or_default());
+        let (threads, tuning) = (rayon::current_num_threads(), TUNING.get().unwrap_or_default().or(region.hints));
         let plan = unsafe { Plan::of_chain(chain, region, arrays, threads, tuning, reads_tables) };
-        Self::Cpu(plan.expect("a rank has no more elements than an `i32` counts"))
+        let mut plan = plan.expect("a rank has no more elements than an `i32` counts");
+        // A task's stores are not the table's arrays.
+        plan.outline.iter_mut().filter_map(std::sync::Arc::get_mut).for_each(|outline| outline.rooms.clear());
+        Self::Cpu(plan)
     }
 
     unsafe fn suits(&self, arrays: &[RawArray]) -> bool {

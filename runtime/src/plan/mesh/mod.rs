@@ -76,7 +76,7 @@ fn placed(stage: &Stage) -> Option<&'static [usize]> {
     stage.kernel()?.mesh?.placed
 }
 
-/// A plan that lacks only what the caller knows: `written`, `handle_swaps` and `may_be_better_alone`.
+/// A plan that lacks only what the caller knows: `written`, `handle_swaps`, `may_be_better_alone` and `outline`.
 /// Without `arrays` it reads no table, and suits any. `None` if the elements are too many to list.
 ///
 /// # Safety
@@ -124,6 +124,7 @@ pub unsafe fn plan(
         listed_bytes,
         may_be_better_alone: false,
         counts,
+        outline: None,
     })
 }
 

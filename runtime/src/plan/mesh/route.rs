@@ -6,7 +6,7 @@ use super::super::chain::Stage;
 use super::super::reductions::own_args;
 use super::super::sweep::{Entries, arg};
 use super::super::windows::Held;
-use super::super::{Phase, SCRATCH_SLOT};
+use super::super::{Job, Phase, SCRATCH_SLOT};
 use super::flat::pointwise_entry;
 use super::hints::Fetcher;
 use super::pages::{Memory, PlaceList, looks_up};
@@ -44,6 +44,7 @@ struct Launch {
     role: usize,
     /// The stores whose page needs a slot, and their strides along the elements.
     paged: Vec<(usize, isize)>,
+    job: Job,
 }
 
 /// Computes the elements, or else the visits, from `lo` to `hi`.
@@ -112,7 +113,7 @@ impl Launch {
         });
         let args = args.chain(own_args(stage, order, lane, work.settings.threads)).collect();
         let role = order.iter().position(|&own| own == dim).expect("an order has every dimension");
-        Self { order, args, bounds: stage.bounds.in_order(order), role, paged }
+        Self { order, args, bounds: stage.bounds.in_order(order), role, paged, job: Job::of(stage, &memory.stores) }
     }
 }
 
@@ -149,7 +150,7 @@ impl Route {
 
     /// # Safety
     /// See `Phase::run`.
-    pub unsafe fn run(&self, bases: &[*mut u8], scalars: &ScalarBytes) {
+    pub unsafe fn run(&self, bases: &[*mut u8], scalars: &ScalarBytes, done: &mut impl FnMut(Job)) {
         let (Lane { launches, places, table, slots }, scratch) = (&*self.lane, bases[SCRATCH_SLOT]);
         let visits = self.visits.as_ptr().cast_mut().cast();
         // SAFETY: this part of the scratch is the lane's own, and is filled before it is borrowed.
@@ -159,11 +160,12 @@ impl Route {
             std::slice::from_raw_parts_mut(table, *slots)
         };
         for &Call { entry, stage, lo, hi } in &self.calls {
-            let Launch { args, bounds, role, paged, .. } = &launches[stage];
+            let Launch { args, bounds, role, paged, job, .. } = &launches[stage];
             for (slot, &(store, stride)) in table[bases.len()..].iter_mut().zip(paged) {
                 *slot = scratch.wrapping_offset(places[store][lo as usize] - lo * stride);
             }
             unsafe { entry(args, table, &bounds.with(*role, lo, hi), scalars) }
+            done(*job);
         }
         finish_streaming();
     }
