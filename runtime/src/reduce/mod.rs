@@ -32,7 +32,8 @@ pub enum Fold {
     AddToSum,
 }
 
-/// The types that have reducers. These are not generic, so users' builds do not compile them again.
+/// The types that have reducers. Those of the usual types are compiled here, so that users' edits do not compile them
+/// again. The others are inline: compiled here, they would be a third of this crate's code in every first build.
 pub trait Reducible {
     fn reducer(fold: Fold) -> Reducer;
 }
@@ -58,9 +59,9 @@ unsafe trait Accumulator<T> {
 }
 
 macro_rules! reducible {
-    ($($t:ident)*: $sum:expr, $add_to_sum:expr) => {$(
+    ($(#[$inlining:meta] $($t:ident)*: $sum:expr, $add_to_sum:expr;)*) => {$($(
         impl Reducible for $t {
-            #[inline(never)]
+            #[$inlining]
             fn reducer(fold: Fold) -> Reducer {
                 match fold {
                     Fold::Greatest => Reducer::of::<Self, Extreme<Self, true>>(fold),
@@ -70,8 +71,12 @@ macro_rules! reducible {
                 }
             }
         }
-    )*};
+    )*)*};
 }
-reducible!(f32 f64: Reducer::of::<Self, Exact>(Fold::Sum), Reducer::merging::<Self, Exact>());
-reducible!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize: Reducer::of::<Self, Total>(Fold::Sum), unreachable!("a `Sum` holds floats"));
-reducible!(bool: unreachable!("only numbers are summed"), unreachable!("a `Sum` holds floats"));
+
+reducible! {
+    #[inline(never)] f32 f64: Reducer::of::<Self, Exact>(Fold::Sum), Reducer::merging::<Self, Exact>();
+    #[inline(never)] i32 usize: Reducer::of::<Self, Total>(Fold::Sum), unreachable!("a `Sum` holds floats");
+    #[inline(never)] bool: unreachable!("only numbers are summed"), unreachable!("a `Sum` holds floats");
+    #[inline] i8 i16 i64 isize u8 u16 u32 u64: Reducer::of::<Self, Total>(Fold::Sum), unreachable!("a `Sum` holds floats");
+}
