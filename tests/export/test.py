@@ -2,6 +2,8 @@
 
 import faulthandler
 import inspect
+import multiprocessing
+import sys
 import threading
 import unittest
 from collections.abc import Callable
@@ -96,6 +98,15 @@ class Calls(unittest.TestCase):
         self.fails(RuntimeError, "`values`", samples.gather, values, table, out)
         samples.gather(values, table // 2, out)
         assert_array_equal(out, values)
+
+    def test_a_forked_process_gets_threads_of_its_own(self) -> None:
+        a = np.ones(1 << 18)
+        self.assertEqual(samples.total_single(a.astype(np.float32)), a.size)
+        child = multiprocessing.get_context("fork").Process(target=lambda: sys.exit(samples.total_double(a) != a.size))
+        child.start()
+        child.join(60)
+        child.kill()
+        self.assertEqual(child.exitcode, 0)
 
     def test_threads_run_meanwhile_but_not_on_the_same_elements(self) -> None:
         a = np.zeros((4, 6))

@@ -6,6 +6,7 @@
 mod descriptor;
 mod failure;
 mod floats;
+mod forks;
 mod interfaces;
 mod kind;
 mod outcome;
@@ -117,6 +118,7 @@ impl Export {
             unsafe { argument.settle_flags() };
         }
         let _floats = floats::Standard::enter();
-        catch_unwind(|| unsafe { (self.invoke)(arguments) }).unwrap_or_else(|panic| Err(Failure::of_panic(&*panic)))
+        let invoke = || unsafe { (self.invoke)(arguments) };
+        catch_unwind(|| forks::with_live_threads(invoke)).unwrap_or_else(|panic| Err(Failure::of_panic(&*panic)))
     }
 }

@@ -98,6 +98,17 @@ pub fn count_to(limit: i32) -> Result<Vec<i32>, String> {
     if limit < 0 { Err(format!("cannot count to {limit}")) } else { Ok((1..=limit).collect()) }
 }
 
+macro_rules! totals {
+    ($($name:ident: $real:ty),*) => {$(
+        /// The sum runs as written, and waits for rayon's threads.
+        #[program(export)]
+        pub fn $name(a: &ArrayRef1<$real>) -> $real {
+            std::hint::black_box(a).sum()
+        }
+    )*};
+}
+totals!(total_single: f32, total_double: f64);
+
 /// Its kernel divides by zero in the lanes that it discards.
 #[program(strict, export)]
 pub fn invert(a: &mut ArrayRef1<f64>) {
