@@ -12,6 +12,7 @@ Array = NDArray[np.float64]
 SIZES = {
     "small": {"ni": 32, "nj": 32, "nk": 31, "iterations": 1},
     "large": {"ni": 256, "nj": 256, "nk": 75, "iterations": 1},
+    "gpu": {"ni": 1024, "nj": 512, "nk": 75, "iterations": 1},
     "steps": {"ni": 21, "nj": 14, "nk": 9, "iterations": 4},
 }
 TOLERANCE = 1e-13
