@@ -3,7 +3,8 @@ FC = gfortran
 PYTHON ?= python3
 PROFILE ?= release
 
-TARGET := $(abspath $(or $(CARGO_TARGET_DIR),$(dir $(shell cargo locate-project --workspace --message-format plain))target))
+WORKSPACE := $(dir $(shell cargo locate-project --workspace --message-format plain))
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),$(WORKSPACE)target))
 LIBRARY = $(TARGET)/$(subst dev,debug,$(PROFILE))
 BUILD = $(TARGET)/heat
 VENV ?= $(BUILD)/venv

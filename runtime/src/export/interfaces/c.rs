@@ -8,11 +8,12 @@ use super::{NOTICE, Names, comments};
 /// The keywords of C and C++, and the macros and types that a parameter is likely to be named like.
 const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t \
     char32_t class co_await co_return co_yield compl complex concept const const_cast consteval constexpr constinit \
-    continue decltype default delete do double dynamic_cast else enum errno error explicit export extern false float for \
-    friend goto I if imaginary inline int linux long mutable namespace new noexcept noreturn not not_eq NULL nullptr \
-    operator or or_eq private protected ptrdiff_t public register reinterpret_cast requires restrict return short signed \
-    size_t sizeof static static_assert static_cast stderr stdin stdout struct switch template this thread_local throw \
-    true try typedef typeid typename typeof union unix unsigned using virtual void volatile wchar_t while xor xor_eq";
+    continue decltype default delete do double dynamic_cast else enum errno error explicit export extern false float \
+    for friend goto I if imaginary inline int linux long mutable namespace new noexcept noreturn not not_eq NULL \
+    nullptr operator or or_eq private protected ptrdiff_t public register reinterpret_cast requires restrict return \
+    short signed size_t sizeof static static_assert static_cast stderr stdin stdout struct switch template this \
+    thread_local throw true try typedef typeid typename typeof union unix unsigned using virtual void volatile wchar_t \
+    while xor xor_eq";
 
 pub fn header(library: &str, exports: &[&Export]) -> String {
     let types = ELEMENTS.iter().map(|element| format!("FOEHN_{} = {:#x}", element.rust.to_uppercase(), element.code.0));

@@ -4,8 +4,8 @@ use super::super::Export;
 use super::super::kind::Kind;
 use super::{NOTICE, Names, doc_lines};
 
-const RESERVED: &str = "False None True and as assert async await break class continue def del elif else except finally \
-    for from global if import in is lambda nonlocal not or pass raise return try while with yield";
+const RESERVED: &str = "False None True and as assert async await break class continue def del elif else except \
+    finally for from global if import in is lambda nonlocal not or pass raise return try while with yield";
 
 pub struct Signature {
     pub name: String,
