@@ -53,8 +53,13 @@ pub fn leaf(place: &Place, access: Access) -> TokenStream {
         Access::Source => quote!(source),
         Access::Sink => quote!(sink),
     };
-    let place = borrow(place, access);
-    quote!(::foehn::__private::Leaf(#place).#method())
+    let own = borrow(place, access);
+    let leaf = quote!(::foehn::__private::Leaf(#own).#method());
+    // Dereferencing a `Field` would fetch it from the GPU, or panic if it is distributed.
+    match place.pointer.as_ref().filter(|_| access != Access::Scalar).map(|pointer| borrow(pointer, access)) {
+        Some(pointer) => quote!(::foehn::__private::Leaf(#pointer).field().or(|| #leaf)),
+        None => leaf,
+    }
 }
 
 pub fn array_leaf(array: &OuterArray, is_written: bool) -> TokenStream {

@@ -18,6 +18,8 @@ pub struct Place {
     /// A pattern may have bound a reference to it, so that the user's `*` is not part of the place.
     matched: bool,
     pub away: Option<Rc<Away>>,
+    /// What it dereferences, if that is the last thing that it does.
+    pub pointer: Option<Rc<Place>>,
 }
 
 /// The way to a place that an inlined callee names. Its fields may be private, and its constants out of scope.
@@ -55,12 +57,12 @@ impl Place {
             .path
             .get_ident()
             .map_or_else(|| tokens.to_string().replace(' ', ""), |name| syn::ext::IdentExt::unraw(name).to_string());
-        Self { tokens, name, hygiene: hygiene(last), span: last.span(), matched: false, away: None }
+        Self { tokens, name, hygiene: hygiene(last), span: last.span(), matched: false, away: None, pointer: None }
     }
 
     /// A value that the user's code does not spell as such.
     pub fn named(name: String, tokens: TokenStream, span: Span) -> Self {
-        Self { tokens, name, hygiene: String::new(), span, matched: false, away: None }
+        Self { tokens, name, hygiene: String::new(), span, matched: false, away: None, pointer: None }
     }
 
     /// As a constant in the scope of the callee `program`.
@@ -128,7 +130,7 @@ impl Place {
     pub fn field(self, member: &syn::Member) -> Self {
         let tokens = &self.tokens;
         let name = format!("{}.{}", self.name, member.to_token_stream());
-        Self { tokens: quote_spanned!(self.span=> #tokens.#member), name, matched: false, ..self }
+        Self { tokens: quote_spanned!(self.span=> #tokens.#member), name, matched: false, pointer: None, ..self }
     }
 
     pub fn matched_field(self, member: &syn::Member) -> Self {
@@ -137,16 +139,16 @@ impl Place {
 
     pub fn element(self, index: usize) -> Self {
         let (tokens, name) = (&self.tokens, format!("{}[{index}]", self.name));
-        Self { tokens: quote_spanned!(self.span=> #tokens[#index]), name, matched: false, ..self }
+        Self { tokens: quote_spanned!(self.span=> #tokens[#index]), name, matched: false, pointer: None, ..self }
     }
 
     /// A value that `tokens` derives from this place, with no side effect or panic.
     pub fn derived(&self, what: &str, tokens: TokenStream) -> Self {
-        Self { tokens, name: format!("{}.({what})", self.name), matched: true, ..self.clone() }
+        Self { tokens, name: format!("{}.({what})", self.name), matched: true, pointer: None, ..self.clone() }
     }
 
     pub fn deref(self) -> Self {
-        let tokens = &self.tokens;
-        if self.matched { self } else { Self { tokens: quote_spanned!(self.span=> (*#tokens)), ..self } }
+        let (tokens, pointer) = (&self.tokens, Some(self.clone().into()));
+        if self.matched { self } else { Self { tokens: quote_spanned!(self.span=> (*#tokens)), pointer, ..self } }
     }
 }

@@ -55,10 +55,11 @@ impl<'a> Lifter<'a> {
 
     /// On a slice or a `Vec`, such a method would be the user's own.
     fn require_ndarray(&mut self, place: &Place, syntax: &impl Spanned) -> Lift<()> {
-        let tokens = &place.tokens;
+        // What an ndarray dereferences to is one too, and a `Field` should not be dereferenced.
+        let tokens = place.pointer.as_deref().into_iter().chain([place]).map(|own| &own.tokens);
         let test = quote!(::core::convert::identity({
             use ::foehn::__private::NotNdarray as _;
-            ::foehn::__private::Leaf(&#tokens).is_ndarray()
+            #(::foehn::__private::Leaf(&#tokens).is_ndarray())||*
         }));
         let test = self.input(place.derived("is an ndarray", test));
         self.of_kind(test, Kind::Exactly("bool"), syntax)?;

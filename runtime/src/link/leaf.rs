@@ -307,8 +307,45 @@ impl<A: Sink> Leaf<&mut A> {
     }
 }
 
+/// A field that the user's code dereferences. The region takes the field itself.
+pub struct IsField<T, D>(Typed<T, D>);
+pub struct NoField;
+
+impl<T, D: Dimension> Leaf<&Field<T, D>> {
+    #[inline(always)]
+    pub fn field(self) -> IsField<T, D> {
+        IsField(self.source())
+    }
+}
+
+impl<T, D: Dimension> Leaf<&mut Field<T, D>> {
+    #[inline(always)]
+    pub fn field(self) -> IsField<T, D> {
+        IsField(self.sink())
+    }
+}
+
+impl<T, D> IsField<T, D> {
+    #[inline(always)]
+    pub fn or<A>(self, _pointee: impl FnOnce() -> A) -> Typed<T, D> {
+        self.0
+    }
+}
+
+impl NoField {
+    #[inline(always)]
+    pub fn or<A>(self, pointee: impl FnOnce() -> A) -> A {
+        pointee()
+    }
+}
+
 /// The answers for types that foehn does not know.
 pub trait Fallback: Sized {
+    #[inline(always)]
+    fn field(self) -> NoField {
+        NoField
+    }
+
     fn scalar(self) -> Unknown {
         Unknown
     }

@@ -172,3 +172,26 @@ fn threads_share_the_gpu_and_a_field() {
         }
     });
 }
+
+#[test]
+fn dereferencing_a_field_in_a_program_fetches_nothing() {
+    #[program(strict)]
+    fn grow(state: &mut State, extra: &mut Field2<f64>) -> f64 {
+        let (now, next) = (&*state.now, &mut *state.next);
+        let (ny, nx) = now.dim();
+        for j in 0..ny {
+            for i in 0..nx {
+                next[[j, i]] += now[[j, i]];
+            }
+        }
+        **extra += now;
+        let total = now.sum();
+        total + 1.0
+    }
+    let start = State { now: ripples(SHAPE), next: ripples(SHAPE), weights: Field1::zeros(1), above: Field1::zeros(1) };
+    let [(mut state, mut extra), mut expected] = [(); 2].map(|()| (start.clone(), ripples(SHAPE)));
+    let totals = [(); 2].map(|()| on(Target::Plain, || grow(&mut expected.0, &mut expected.1)));
+    on_gpu(|| assert_eq!(grow(&mut state, &mut extra), totals[0]));
+    assert!(moved(|| assert_eq!(grow(&mut state, &mut extra), totals[1])).1 < BYTES);
+    assert_eq!((state, extra), expected);
+}
