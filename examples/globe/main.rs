@@ -42,7 +42,7 @@ fn run_and_print(options: &Options, cluster: &Cluster) -> Result<()> {
     if cfg!(debug_assertions) && cluster.rank() == 0 {
         eprintln!("This is a debug build, which is a hundred times slower. Add --release.");
     }
-    let summary = run::run(options, cluster)?;
+    let summary = foehn::try_on(options.target, || run::run(options, cluster))??;
     if cluster.rank() == 0 {
         println!("{summary}");
         if options.json {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Parser;
+use foehn::Target;
 
 use crate::cases::Case;
 
@@ -14,7 +15,7 @@ pub struct Options {
     #[arg(long, value_enum, default_value_t = Case::Galewsky)]
     pub case: Case,
     /// The mesh has 20 * 4^LEVEL triangles. Each level takes eight times as long as the one before
-    #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u8).range(0..=8))]
+    #[arg(long, default_value_t = 6, value_parser = clap::value_parser!(u8).range(0..=8))]
     pub level: u8,
     /// The day on which to stop [default: the case's own, from 5 to 15]
     #[arg(long, value_parser = |text: &str| number(text, 0.0, 1e5))]
@@ -34,6 +35,9 @@ pub struct Options {
     /// Goes on from the restart file of a run with the same case, level, time step and viscosity
     #[arg(long, value_name = "FILE")]
     pub restart: Option<PathBuf>,
+    /// cpu, cuda, or plain for the loops as they are written [default: FOEHN_TARGET, or else cpu]
+    #[arg(long)]
+    pub target: Option<Target>,
     /// Ends with a line of JSON that has the errors, the drifts and the speed
     #[arg(long)]
     pub json: bool,

@@ -10,8 +10,17 @@ use crate::output::restart;
 
 #[test]
 fn a_bad_option_is_named() {
-    for line in ["--case jet", "--level 9", "--level -1", "--days -1", "--days nan", "--dt 0", "--every 0", "--speed 3"]
-    {
+    for line in [
+        "--case jet",
+        "--level 9",
+        "--level -1",
+        "--days -1",
+        "--days nan",
+        "--dt 0",
+        "--every 0",
+        "--target tpu",
+        "--speed 3",
+    ] {
         let message = options(line).err().expect(line).to_string();
         assert!(message.contains(line.split(' ').next().unwrap()), "{message}");
     }
