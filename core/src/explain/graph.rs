@@ -47,7 +47,7 @@ impl Describer<'_> {
             let origin = stores().next();
             let node = object! {
                 kind: group.kind,
-                name: Vec::from_iter(written.iter().map(|&array| &region.arrays[array].name[..])).join(", "),
+                name: name(region, &written),
                 call: origin.and_then(|origin| origin.call),
                 repeats: group.repeats,
                 lines: self.lines(stores().chain(headers).chain(statements)),
@@ -58,6 +58,13 @@ impl Describer<'_> {
         }
         object! { nodes: drawing.nodes, edges: drawing.edges }
     }
+}
+
+/// That of a step which writes these arrays.
+fn name(region: &Region, written: &[ArrayId]) -> String {
+    let mut names = Vec::from_iter(written.iter().map(|&array| &region.arrays[array].name[..]));
+    names.dedup();
+    if names.len() > 2 { format!("{} and {} more", names[0], names.len() - 1) } else { names.join(", ") }
 }
 
 fn collect<'a>(

@@ -35,16 +35,17 @@ pub fn listing(signature: &syn::Signature, body: &syn::Block) -> Literal {
     Literal::string(&format!("{}\n{file}\n{}\n{text}", signature.ident, first.line))
 }
 
-/// Something that has a line: a statement, or a closure, which is run away from its statement.
+/// Something that has a line: a statement, a closure, which is run away from its statement, or a call.
 #[derive(Clone, Copy)]
 pub enum Marked<'a> {
     Statement(&'a syn::Stmt),
     Closure(&'a syn::ExprClosure),
+    Call(&'a syn::ExprCall),
 }
 
 /// A callee travels as text, which has no spans, so its lines travel beside it and are then kept by address.
 #[derive(Default)]
-pub struct Lines(FxHashMap<(usize, bool), usize>);
+pub struct Lines(FxHashMap<(usize, u8), usize>);
 
 impl Lines {
     pub fn spell(body: &syn::Block) -> String {
@@ -61,16 +62,18 @@ impl Lines {
 }
 
 impl Marked<'_> {
-    fn key(self) -> (usize, bool) {
+    fn key(self) -> (usize, u8) {
         match self {
-            Self::Statement(statement) => (std::ptr::from_ref(statement).addr(), false),
-            Self::Closure(closure) => (std::ptr::from_ref(closure).addr(), true),
+            Self::Statement(statement) => (std::ptr::from_ref(statement).addr(), 0),
+            Self::Closure(closure) => (std::ptr::from_ref(closure).addr(), 1),
+            Self::Call(call) => (std::ptr::from_ref(call).addr(), 2),
         }
     }
 
     pub fn line(self) -> usize {
         let span = match self {
             Self::Closure(closure) => start(&closure.body),
+            Self::Call(call) => call.paren_token.span.open(),
             // The `let` of a function's result is not the user's.
             Self::Statement(syn::Stmt::Local(syn::Local { let_token, init: Some(init), .. }))
                 if let_token.span.source_text().is_none_or(|text| text != "let") =>
@@ -115,6 +118,11 @@ fn marks(body: &syn::Block) -> Vec<Marked<'_>> {
                 self.0.push(Marked::Statement(statement));
                 visit::visit_stmt(self, statement);
             }
+        }
+
+        fn visit_expr_call(&mut self, call: &'a syn::ExprCall) {
+            self.0.push(Marked::Call(call));
+            visit::visit_expr_call(self, call);
         }
 
         fn visit_expr_closure(&mut self, closure: &'a syn::ExprClosure) {

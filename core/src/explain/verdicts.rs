@@ -66,7 +66,7 @@ impl Describer<'_> {
             }
         });
         let calls = region.trail.calls.iter().map(|call| {
-            object! { at: self.at(call.origin), kind: "inlined", texts: [format!("inlines `{}`", call.name)] }
+            object! { at: self.at(call.origin), kind: "inlined", texts: ["inlines"], callee: &call.name[..] }
         });
         loops.chain(calls).collect()
     }

@@ -8,6 +8,7 @@ use super::place::bare;
 use super::value::Value;
 use super::{Lift, Lifter, Place, mismatch, unsupported};
 use crate::compose::{Callee, Parameter, Unit, home_of, path_key};
+use crate::explain::Marked;
 use crate::ir::{self, Claim, Kind, Ty};
 use crate::refusal::Refusal;
 
@@ -49,7 +50,8 @@ impl<'a> Lifter<'a> {
         };
         let (colon, names) = (path.leading_colon, path.segments.iter().map(|segment| &segment.ident));
         let (path, arguments) = (quote!(#colon #(#names)::*), self.arguments(&call.args)?);
-        self.inline_program(callee, Call { path, span: last.ident.span(), generics, arguments })
+        let own = Call { path, span: last.ident.span(), generics, arguments };
+        self.at(Marked::Call(call), |lifter| lifter.inline_program(callee, own))
     }
 
     pub(super) fn call_program_method(

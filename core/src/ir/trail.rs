@@ -59,6 +59,6 @@ pub struct Pass {
     pub purpose: &'static str,
     /// How many there are of each kind of thing, before and after.
     pub counts: Vec<(&'static str, usize, usize)>,
-    /// The stores of the maps that it made or changed.
+    /// The stores that it made or changed.
     pub changed: Vec<Origin>,
 }

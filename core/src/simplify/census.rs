@@ -1,15 +1,15 @@
 //! Measures a region between two passes, so that the report can say what each did.
 
-use std::hash::{Hash, Hasher};
+use std::hash::BuildHasher;
 
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::ir::{MapId, Pass, Region, Step};
+use crate::ir::{Origin, Pass, Region, Step};
 
 pub struct Census {
     counts: [(&'static str, usize); 6],
-    /// A hash of what each map stores, and where.
-    maps: FxHashMap<MapId, u64>,
+    /// For each store, a hash of what it stores and where.
+    stores: Vec<(u64, Origin)>,
 }
 
 impl Census {
@@ -25,21 +25,21 @@ impl Census {
             ("checks", maps().map(|map| map.checks.len()).sum()),
             ("requirements", region.requirements.len()),
         ];
-        let hashes = maps().map(|map| {
-            let mut hasher = FxHasher::default();
-            map.axes.iter().for_each(|axis| (&axis.lo, &axis.hi).hash(&mut hasher));
-            map.stores.iter().for_each(|store| (store.array, &store.subscripts, store.value).hash(&mut hasher));
-            hasher.finish()
+        let stores = maps().flat_map(|map| {
+            let axes = FxBuildHasher.hash_one(Vec::from_iter(map.axes.iter().map(|axis| (&axis.lo, &axis.hi))));
+            map.stores
+                .iter()
+                .map(move |own| (FxBuildHasher.hash_one((axes, own.array, &own.subscripts, own.value)), own.origin))
         });
-        Self { counts, maps: ids.iter().copied().zip(hashes).collect() }
+        Self { counts, stores: stores.collect() }
     }
 
     /// Notes what has become of the region since, and starts afresh.
     pub fn note(&mut self, region: &mut Region, name: &'static str, purpose: &'static str) {
         let before = std::mem::replace(self, Self::of(region));
         let counts = before.counts.iter().zip(self.counts).map(|(&(what, old), (_, new))| (what, old, new));
-        let changed = Step::maps(&region.body).into_iter().filter(|id| before.maps.get(id) != self.maps.get(id));
-        let changed = changed.flat_map(|id| &region.maps[id].stores).map(|store| store.origin).collect();
+        let old = FxHashSet::from_iter(before.stores.iter().map(|&(hash, _)| hash));
+        let changed = self.stores.iter().filter(|(hash, _)| !old.contains(hash)).map(|&(_, origin)| origin).collect();
         region.trail.passes.push(Pass { name, purpose, counts: counts.collect(), changed });
     }
 }

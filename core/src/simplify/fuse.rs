@@ -50,7 +50,7 @@ fn fuse(region: &mut Region, is_split: bool) {
                 continue;
             }
             let fused = Producer::new(region, &flow, position, map, store, !is_split, &likely)
-                .ok_or("it is not written by one statement, once for each element")
+                .ok_or("several statements write it, or one does so more than once")
                 .and_then(|mut producer| Ok((fused_consumers(region, &flow, position, &mut producer)?, producer)));
             let Ok((consumers, producer)) = fused.map_err(|why| *region.trail.kept.entry(store.array).or_insert(why))
             else {
@@ -99,10 +99,9 @@ fn fused_consumers(
     let mut fused = Vec::new();
     for reader in readers {
         let Step::Map(id) = flow.steps[reader] else { return Err("it is reduced or swapped") };
-        let follows = reader > at && flow.implies(reader, at);
-        let inner_loops = flow.loops[reader].strip_prefix(&flow.loops[at][..]).filter(|_| follows);
-        let inner_loop =
-            inner_loops.ok_or("it is read by its own loop, or where it may not have been written")?.first();
+        (reader > at).then_some(()).ok_or("it is read before its loop has finished")?;
+        let inner_loops = flow.loops[reader].strip_prefix(&flow.loops[at][..]).filter(|_| flow.implies(reader, at));
+        let inner_loop = inner_loops.ok_or("it is read outside the branch or loop that writes it")?.first();
         let until = inner_loop.map_or(reader, |span| span.end);
         let is_between = |step: Position| (at..until).contains(&step) && !flow.excludes(reader, step);
         let overwritten = |&input: &ArrayId| flow.writes(input).iter().any(|&(step, _)| is_between(step));

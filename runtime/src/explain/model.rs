@@ -22,25 +22,24 @@ fn program(known: &Known, account: &Account) -> JsonValue {
         let listing = known.listing(number);
         object! { name: listing.name, file: listing.file, first_line: listing.first_line, text: listing.text }
     });
-    let mut verdicts = Vec::from_iter(known.json()["verdicts"].members().map(|own| verdict(known, own, 0)));
+    let mut verdicts = Verdicts::default();
+    known.json()["verdicts"].members().for_each(|own| verdicts.add(known, own, 0));
     let (mut regions, never) = (Vec::new(), Runs::default());
     for (number, facts) in known.json()["regions"].members().enumerate() {
         let runs = account.regions.get(&number).unwrap_or(&never);
         let layout = runs.outline.as_ref().map_or(0, |outline| outline.layout);
         for (why, count) in &runs.declined {
             let text = format!("declined, and ran as written, in {count} of its calls: {}", why.explanation(facts));
-            verdicts.push(object! { at: [0, facts["line"].clone()], kind: "serial", text: text });
+            verdicts.add(known, &object! { at: [0, facts["line"].clone()], kind: "serial", texts: [text] }, 0);
         }
-        verdicts.extend(facts["verdicts"].members().map(|own| verdict(known, own, layout)));
+        facts["verdicts"].members().for_each(|own| verdicts.add(known, own, layout));
         regions.push(region(known, facts.clone(), runs));
     }
-    let mut seen = std::collections::BTreeSet::new();
-    verdicts.retain(|verdict| seen.insert(verdict.dump()));
     let rows = Row::all(Some(known), account);
     object! {
         name: known.name(),
         listings: Vec::from_iter(listings),
-        verdicts: verdicts,
+        verdicts: verdicts.finish(),
         regions: regions,
         code: known.facts.kernels,
         total: row(&Row::of_program(Some(known), account, &rows)),
@@ -58,10 +57,37 @@ fn lines(known: &Known, lines: &JsonValue) -> String {
     Vec::from_iter(lines.members().map(|at| known.line(at).short())).join(", ")
 }
 
-fn verdict(known: &Known, facts: &JsonValue, layout: usize) -> JsonValue {
-    let text = &facts["texts"][layout.min(facts["texts"].len() - 1)];
-    let text = format!("{text} {}", lines(known, &facts["into"]));
-    object! { at: facts["at"].clone(), kind: facts["kind"].clone(), text: text.trim_end() }
+/// One for each line and kind, though a callee's line may have been inlined several times.
+#[derive(Default)]
+struct Verdicts(Vec<(JsonValue, Vec<String>)>);
+
+impl Verdicts {
+    fn add(&mut self, known: &Known, facts: &JsonValue, layout: usize) {
+        let text = facts["texts"][layout.min(facts["texts"].len() - 1)].to_string();
+        let callee = facts["callee"].as_str().map(|name| format!("`{name}`"));
+        let names = facts["into"].members().map(|at| known.line(at).short()).chain(callee);
+        let kind = &facts["kind"];
+        let is_same = |(own, _): &(JsonValue, _)| {
+            own["at"] == facts["at"] && own["kind"] == *kind && (own["text"] == text || kind == "parallel")
+        };
+        let position = self.0.iter().position(is_same).unwrap_or_else(|| {
+            self.0.push((object! { at: facts["at"].clone(), kind: kind.clone(), text: &text[..] }, Vec::new()));
+            self.0.len() - 1
+        });
+        let (verdict, known_names) = &mut self.0[position];
+        if verdict["text"] != text {
+            verdict["text"] = "parallel, vector axis in some calls".into();
+        }
+        names.for_each(|name| known_names.extend((!known_names.contains(&name)).then_some(name)));
+    }
+
+    fn finish(self) -> Vec<JsonValue> {
+        let with_names = |(mut verdict, names): (JsonValue, Vec<String>)| {
+            verdict["text"] = format!("{} {}", verdict["text"], names.join(", ")).trim_end().into();
+            verdict
+        };
+        self.0.into_iter().map(with_names).collect()
+    }
 }
 
 fn region(known: &Known, mut region: JsonValue, runs: &Runs) -> JsonValue {
@@ -100,7 +126,12 @@ fn plan(outline: &Outline, steps: &JsonValue) -> JsonValue {
         size(outline.scratch_bytes),
         if outline.streams { ", results streamed past the cache" } else { "" },
     );
-    let tilings = outline.drawn.iter().map(|own| tiling(own, &steps[own.step.unwrap_or(0)]["loops"]));
+    // Array notation has no variables to name the dimensions by.
+    let named = steps
+        .members()
+        .map(|step| &step["loops"])
+        .max_by_key(|own| own.members().filter(|name| name.is_string()).count());
+    let tilings = outline.drawn.iter().map(|own| tiling(own, named.unwrap_or(&JsonValue::Null)));
     object! { summary: summary, threads: outline.threads, tilings: Vec::from_iter(tilings) }
 }
 
@@ -110,16 +141,20 @@ fn tiling(
     loops: &JsonValue,
 ) -> JsonValue {
     let names = order.map(|dim| loops[dim].as_str().map_or_else(|| format!("axis {dim}"), str::to_string));
+    let is_swept = tiles.iter().flat_map(|tile| &tile.parts).any(|part| part.extent(order[0]) > 1);
     let phases = tiles.iter().map(|tile| tile.phase + 1).max().unwrap_or(0);
     let summary = format!(
-        "{}: {}{} in {} and {}, each swept along {} by {}",
+        "{}: {}{} in {} and {}{}",
         counted(times, "pass"),
         counted(stages as f64, "stage"),
         if time_steps > 1 { format!(" of {time_steps} time steps") } else { String::new() },
         counted(tiles.len() as f64, "tile"),
         counted(phases as f64, "phase"),
-        names[0],
-        counted(planes as f64, "plane"),
+        if is_swept {
+            format!(", each swept along {} by {}", names[0], counted(planes as f64, "plane"))
+        } else {
+            String::new()
+        },
     );
     let tiles = tiles.iter().map(|tile| {
         let boxes = tile.parts.iter().map(|part| {

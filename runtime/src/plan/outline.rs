@@ -80,8 +80,8 @@ pub struct Tiling {
     pub planes: isize,
     pub time_steps: usize,
     pub stages: usize,
-    /// The step of the first of its large stages, which names the dimensions.
-    pub step: Option<usize>,
+    /// That of the first of its large stages.
+    step: Option<usize>,
     /// Their parts are those of some of the large stages, in order.
     pub tiles: Vec<Piece>,
 }

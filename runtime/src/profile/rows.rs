@@ -3,6 +3,8 @@
 use std::fmt::Write;
 use std::time::Duration;
 
+use jzon::JsonValue;
+
 use super::{Account, Activity, Books, OUTSIDE, Roofs};
 use crate::link::Known;
 
@@ -27,7 +29,11 @@ impl Row {
         for (known, (&region, runs)) in std::iter::from_fn(|| known).zip(&account.regions) {
             let facts = known.region(region);
             for (number, node) in facts["after"]["nodes"].members().enumerate() {
-                let name = format!("{} at {}", node["name"], known.line(&node["lines"][0]).short());
+                let mut name = format!("{} at {}", node["name"], known.line(&node["lines"][0]).short());
+                // A callee may be inlined several times, so this adds the program's own line.
+                let call = |number: &JsonValue| Some(&facts["calls"][number.as_usize()?]);
+                let outermost = std::iter::successors(call(&node["call"]), |inner| call(&inner["parent"])).last();
+                name.extend(outermost.map(|call| format!(" via {}", call["at"][1])));
                 let mut row = Self { name, node: Some((region, number)), ..Self::default() };
                 for step in node["steps"].members().filter_map(|step| step.as_usize()) {
                     let Some(entry) = runs.steps.get(step) else { continue };

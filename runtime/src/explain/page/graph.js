@@ -2,9 +2,9 @@
 // The dataflow graph. An inlined call is one box until it is opened, and dagre lays out whatever is in sight.
 
 /** Calls start out open as long as that leaves no more boxes than this. */
-const MOST_BOXES = 45;
+const MOST_BOXES = 32;
 const LEAST_LEGIBLE_ZOOM = 0.75;
-const CHARACTER = 7.3;
+const [CHARACTER, ROW, MOST_ROWS] = [7.3, 16, 6];
 
 const isArray = (node) => node.kind === "array" || node.kind === "temporary";
 const shortened = (text, most = 30) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
@@ -15,17 +15,21 @@ class Graph {
     // For each node the calls around it, the outermost first. A temporary is within those that hold all its uses.
     const path = (call) => (call == null ? [] : [...path(region.calls[call].parent), call]);
     this.paths = this.nodes.map((node) => (node.kind === "temporary" ? null : path(node.call)));
-    this.writers = this.nodes.map(() => []);
+    [this.writers, this.readers] = [this.nodes.map(() => []), this.nodes.map(() => [])];
     for (const [from, to] of this.edges) {
       const [array, step] = isArray(this.nodes[from]) ? [from, to] : [to, from];
       this.paths[array] = (this.paths[array] ?? this.paths[step]).filter((call) => this.paths[step].includes(call));
-      if (array === to) this.writers[array].push(step);
+      (array === to ? this.writers : this.readers)[array].push(step);
     }
     for (const depth of [0, 1, 2, 3]) {
       const before = new Set(this.open);
       this.paths.forEach((calls) => depth < calls.length && this.open.add(calls[depth]));
-      if (new Set(this.nodes.map((_, number) => this.boxOf(number))).size > MOST_BOXES) this.open = before;
+      if (this.gather()[0].size > MOST_BOXES) this.open = before;
     }
+  }
+
+  isInput(number) {
+    return this.nodes[number].kind === "array" && !this.writers[number].length;
   }
 
   /** The name of the box that shows a node: its own, or that of a closed call. */
@@ -41,6 +45,7 @@ class Graph {
     return this.nodes.flatMap((node, number) => (!isArray(node) && isOwn(node, number) ? [number] : []));
   }
 
+  /** The class of a box, and its lines of text. */
   labels(name, members) {
     const node = this.nodes[members[0]];
     if (name.startsWith("c")) {
@@ -48,37 +53,51 @@ class Graph {
       const steps = members.filter((number) => !isArray(this.nodes[number])).length;
       return ["call", `▸ ${shortened(call.name)}`, `${placeName(call.at)} · ${counted(steps, "step")}`];
     }
-    if (isArray(node)) return [node.kind, shortened(node.name)];
+    if (isArray(node)) {
+      const names = [...new Set(members.map((number) => this.nodes[number].name))];
+      const rows = names.join(", ").match(/\S.{0,21}(?:,|$)|\S+/g).map((row) => shortened(row));
+      return [node.kind, ...(rows.length > MOST_ROWS ? [...rows.slice(0, MOST_ROWS - 1), "…"] : rows)];
+    }
     if (node.kind === "swap") return ["step", `swap ${shortened(node.name)}`];
     const pieces = node.steps.length > 1 ? ` · ${node.steps.length} pieces` : "";
-    const title = `${node.repeats ? "↻ " : ""}${shortened(node.name)} ${node.kind === "map" ? "=" : "= reduce"} …`;
+    const title = `${node.repeats ? "↻ " : ""}${shortened(node.name, 36)} ${node.kind === "map" ? "=" : "= reduce"} …`;
     return ["step", title, placeName(node.lines[0]) + pieces];
+  }
+
+  /** Arrays that run between the same boxes share one. Each reader has its own for its inputs, to keep arrows short. */
+  gather() {
+    const members = new Map();
+    const add = (name, number) => (members.set(name, (members.get(name) ?? new Set()).add(number)), name);
+    const ends = (steps) => [...new Set(steps.map((step) => this.boxOf(step)))].sort();
+    const place = (number, other) => {
+      const name = this.boxOf(number);
+      if (!isArray(this.nodes[number]) || name.startsWith("c")) return add(name, number);
+      if (this.isInput(number)) return add(`i${this.boxOf(other)}`, number);
+      return add(`a ${this.nodes[number].kind} ${ends(this.writers[number])} ${ends(this.readers[number])}`, number);
+    };
+    const arrows = this.edges.map(([from, to]) => [place(from, to), place(to, from)]);
+    return [members, arrows.filter(([from, to]) => from !== to)];
   }
 
   layOut() {
     const layout = new dagre.graphlib.Graph({ compound: true });
-    layout.setGraph({ nodesep: 14, edgesep: 8, ranksep: 26, marginx: 16, marginy: 20 });
-    this.members = new Map();
-    this.nodes.forEach((_, number) => {
-      const name = this.boxOf(number);
-      if (!this.members.has(name)) this.members.set(name, []);
-      this.members.get(name).push(number);
-    });
-    for (const [name, members] of this.members) {
-      const [kind, ...labels] = this.labels(name, members);
-      const width = 18 + Math.max(labels[0].length * CHARACTER, (labels[1]?.length ?? 0) * CHARACTER * 0.92);
-      layout.setNode(name, { kind, labels, width, height: labels.length > 1 ? 40 : 22 });
-      const calls = this.paths[members[0]];
-      const frames = name.startsWith("c") ? calls.slice(0, calls.indexOf(Number(name.slice(1)))) : calls;
+    layout.setGraph({ nodesep: 14, edgesep: 8, ranksep: this.open.size ? 36 : 28, marginx: 16, marginy: 20 });
+    const [members, arrows] = this.gather();
+    this.members = members;
+    for (const [name, [...own]] of members) {
+      const [kind, ...labels] = this.labels(name, own);
+      const width = 18 + CHARACTER * Math.max(...labels.map((label) => label.length));
+      layout.setNode(name, { kind, labels, width, height: 7 + ROW * labels.length });
+      const reader = name.replace(/^i/, "");
+      const calls = this.paths[[...members.get(reader)][0]];
+      const frames = reader.startsWith("c") ? calls.slice(0, calls.indexOf(Number(reader.slice(1)))) : calls;
       frames.reduceRight((inner, call) => {
         layout.setNode(`f${call}`, { call });
         layout.setParent(inner, `f${call}`);
         return `f${call}`;
       }, name);
     }
-    for (const [from, to] of this.edges.map((ends) => ends.map((end) => this.boxOf(end)))) {
-      if (from !== to) layout.setEdge(from, to, {});
-    }
+    arrows.forEach(([from, to]) => layout.setEdge(from, to, {}));
     dagre.layout(layout);
     return layout;
   }
@@ -88,10 +107,11 @@ class Graph {
     const corner = ({ x, y, width, height }) => ({ transform: `translate(${x - width / 2},${y - height / 2})` });
     const frame = (box) => svg("g", { class: "frame", ...corner(box) },
       svg("rect", { width: box.width, height: box.height, rx: 8 }),
-      svg("text", { x: 7, y: 14, onclick: () => this.toggle(box.call) }, `▾ ${this.region.calls[box.call].name}`));
+      svg("text", { x: 7, y: 13, onclick: () => this.toggle(box.call) }, `▾ ${this.region.calls[box.call].name}`));
     const shape = (name, box) => svg("g", { class: `node ${box.kind}`, ...corner(box), onclick: () => this.click(name) },
-      svg("rect", { width: box.width, height: box.height, rx: box.labels.length > 1 ? 4 : 11 }),
-      box.labels.map((label, row) => svg("text", { x: 9, y: box.labels.length > 1 ? 16 + 16 * row : 15 }, label)));
+      svg("rect", { width: box.width, height: box.height, rx: isArray(box) ? 11 : 4 }),
+      svg("title", {}, isArray(box) && [...this.members.get(name)].map((number) => this.nodes[number].name).join(", ")),
+      box.labels.map((label, row) => svg("text", { x: 9, y: ROW * (row + 1) }, label)));
     const curve = ([first, ...rest]) => {
       const bends = rest.slice(0, -1).map((point, number) => {
         const [next, share] = [rest[number + 1], number + 2 === rest.length ? 1 : 0.5];
@@ -134,7 +154,7 @@ class Graph {
     const closed = this.paths[number].filter((call) => !this.open.has(call));
     closed.forEach((call) => this.open.add(call));
     if (closed.length) this.draw();
-    this.boxes.get(`n${number}`).scrollIntoView({ block: "center", inline: "center" });
+    this.boxes.get([...this.members].find(([, members]) => members.has(number))[0]).scrollIntoView({ block: "center", inline: "center" });
   }
 
   toggle(call) {
@@ -146,7 +166,7 @@ class Graph {
 
   click(name) {
     if (name.startsWith("c")) this.toggle(Number(name.slice(1)));
-    else chooseNode(Number(name.slice(1)));
+    else chooseNode([...this.members.get((this.clicked = name))][0]);
   }
 
   found() {
@@ -159,8 +179,8 @@ class Graph {
   mark() {
     const [chosen, found] = [chosenNodes(), this.found()];
     for (const [name, numbers] of Object.entries({ chosen, found })) {
-      const boxes = new Set(numbers.map((number) => this.boxOf(number)));
-      this.boxes.forEach((box, own) => box.classList.toggle(name, boxes.has(own)));
+      const wanted = new Set(numbers);
+      this.boxes.forEach((box, own) => box.classList.toggle(name, [...this.members.get(own)].some((number) => wanted.has(number))));
     }
     const isChosen = (name) => this.boxes.get(name).classList.contains("chosen");
     this.arrows.forEach(([{ v, w }, path]) => path.classList.toggle("chosen", isChosen(v) || isChosen(w)));
@@ -171,14 +191,16 @@ class Graph {
   describe(number) {
     const node = this.nodes[number];
     if (isArray(node)) {
-      const writes = this.writers[number].flatMap((writer) => this.nodes[writer].lines.slice(0, 1));
-      const own = this.region.temporaries.find((own) => own.name === node.name && writes.some((place) => isAt(place, own.at)));
-      const fate = own?.fate ?? (node.kind === "array" ? "an array of the caller's" : "a value that a loop carries");
-      return [html("div", {}, html("b", {}, node.name), `: ${fate}`)];
+      const fate = (member) => {
+        const [{ name, kind }, writes] = [this.nodes[member], this.writers[member].flatMap((writer) => this.nodes[writer].lines)];
+        const own = this.region.temporaries.find((own) => own.name === name && writes.some((place) => isAt(place, own.at)));
+        return html("div", {}, html("b", {}, name), ": ", own?.fate ?? (kind === "array" ? "outlives the region" : "a value that a loop carries"));
+      };
+      return [...(this.members.get(this.clicked) ?? [number])].map(fate);
     }
     const row = this.stage === "after" && view.program.profile.find((row) => row.node === number && view.program.regions[row.region] === this.region);
     const time = row ? `; ${figure(1e3 * row.seconds)} ms, or ${figure((100 * row.seconds) / view.program.total.seconds)}% of the program` : "";
-    return [html("div", {}, html("b", {}, node.name), " from ", placeLinks(node.lines, 4), time), html("pre", {}, node.text)];
+    return [html("div", {}, html("b", {}, node.name), " from ", placeLinks(node.lines, 3), time), html("pre", {}, node.text)];
   }
 
   /** Fills the panel. */

@@ -5,7 +5,7 @@ const HUES = [212, 28, 145, 330, 265, 55];
 
 /** Each axis has a `title`, `ticks`, and the values `from` its left or bottom `to` its other end. */
 function plot([width, height], horizontal, vertical, draw) {
-  const [left, bottom, top, right] = [54, 38, 10, 16];
+  const [left, bottom, top, right] = [54, 38, 10, 28];
   const share = ({ from, to, log }, value) => (log ? Math.log(value / from) / Math.log(to / from) : (value - from) / (to - from));
   const x = (value) => left + width * share(horizontal, value);
   const y = (value) => top + height * (1 - share(vertical, value));
@@ -29,7 +29,7 @@ function tilePlots({ axes, tiles, time_steps }, threads) {
     const [from, to] = [Math.min(...boxes.map((box) => box.lo[dim])), Math.max(...boxes.map((box) => box.hi[dim]))];
     const starts = (tile) => new Set(tile.boxes.filter(Boolean).map((box) => box.lo[dim]));
     const cuts = new Set(tiles.map((tile) => [...starts(tile)][0])).size;
-    return { title, dim, from, to, ticks: [from, to], cuts, leans: tiles.some((tile) => starts(tile).size > 1) };
+    return { title, dim, from, to, ticks: [from, to], cuts, leans: tiles.some((tile) => Math.max(...starts(tile)) - Math.min(...starts(tile)) > (to - from) / 300) };
   });
   const lanes = new Map(tiles.map((tile) => [tile.phase, tile.lane + 1]));
   const shape = (tile, points) => {
@@ -41,10 +41,13 @@ function tilePlots({ axes, tiles, time_steps }, threads) {
   const byUse = [...dims].sort((a, b) => b.cuts - a.cuts || b.to - b.from - (a.to - a.from));
   const [down, across] = byUse.slice(0, 2).sort((a, b) => a.dim - b.dim);
   const samples = tiles[0].boxes.length;
+  const area = (sample) => tiles.reduce((sum, { boxes: { [sample]: box } }) => sum + (box ? box.hi[down.dim] - box.lo[down.dim] : 0), 0);
+  // Halfway through a time tile its seams show. Otherwise the widest stage does.
+  const shown = time_steps > 1 ? samples >> 1 : tiles[0].boxes.reduce((best, _, sample) => (area(sample) > area(best) ? sample : best), 0);
   const title = down.to - down.from > 1 ? down.title : "";
   const above = plot([280, 240], across, { title, ticks: title ? down.ticks : [], from: down.to, to: down.from }, (x, y) =>
     tiles.map((tile) => {
-      const box = tile.boxes[samples >> 1];
+      const box = tile.boxes[shown];
       const corner = (a, b) => [x(box[a][across.dim]), y(box[b][down.dim])];
       return box && shape(tile, [corner("lo", "lo"), corner("hi", "lo"), corner("hi", "hi"), corner("lo", "hi")]);
     }));

@@ -5,8 +5,8 @@ function passesTab({ passes }) {
   const row = ({ name, purpose, counts, lines }) => [
     counts.length || lines.length ? null : "idle",
     [html("b", {}, name), html("br"), purpose],
-    counts.length || lines.length ? counts.map((count) => html("div", { class: "figure", style: "text-align: left" }, count)) : "nothing",
-    placeLinks(lines, 4)];
+    counts.length ? counts.map((count) => html("div", { class: "count" }, count)) : lines.length ? "rewrote values" : "nothing",
+    placeLinks(lines, 2)];
   return table(["Pass", "What it did", "Lines changed"], passes.map(row));
 }
 
@@ -32,7 +32,7 @@ function profileTab() {
   const follow = (row) => row.node != null && show({ region: view.program.regions[row.region], stage: "after", tab: "Graph", node: row.node, line: null });
   const row = (own) => {
     const rate = own.bytes > 0 && own.seconds > 0 ? own.bytes / own.seconds : null;
-    return [own === total ? "total" : null, own.node == null ? own.name : link(shortened(own.name, 44), () => follow(own)),
+    return [own === total ? "total" : null, own.node == null ? own.name : link(shortened(own.name, 56), () => follow(own)),
       `${own.calls}`, figure(1e3 * own.seconds), `${((100 * own.seconds) / total.seconds).toFixed(1)}%`,
       rate && figure(own.bytes / 1e6), rate && figure(rate / 1e9), rate && `${((100 * rate) / model.machine.bytes_per_second).toFixed(0)}%`];
   };
@@ -43,20 +43,21 @@ function profileTab() {
       html("h3", {}, `Roofline, on ${counted(model.machine.threads, "thread")}`),
       roofline(model.machine, points, follow),
       note("Red is the whole program, and blue a kernel. One that touches only windows moves no bytes, and is left out. Arrays that fit a cache can pass the memory's roof.")],
-    table(["", "#calls", "#ms", "#share", "#MB", "#GB/s", "#of memory"], [total, ...profile].map(row)),
+    table(["", "#calls", "#ms", "#share", "#MB", "#GB/s", "#of memory"], [total, ...[...profile].sort((a, b) => b.seconds - a.seconds)].map(row)),
   ];
 }
 
 /** A macro's output is one run of tokens, so this gives each statement a line. */
 function indented(code) {
-  const tight = code.replace(/\s+/g, " ").replace(/ ?(::|\.) ?/g, "$1").replace(/ ([,;:!](?![=(]))/g, "$1").replace(/(\w) ([([])/g, "$1$2");
+  const spaces = [[/\s+/g, " "], [/ ?(::|\.) ?/g, "$1"], [/(::|[A-Z]\w*|fn \w+) ?< ?/g, "$1<"], [/ ([,;:]|>(?![=>]))/g, "$1"], [/(\w|\w>) ([([])/g, "$1$2"], [/([(:,=] ?[-&*!]) /g, "$1"]];
+  const tight = spaces.reduce((text, [loose, close]) => text.replace(loose, close), code);
   let [depth, line] = [0, ""];
   const [lines, brackets] = [[], []];
   const end = () => {
     if (line.trim()) lines.push("    ".repeat(depth) + line.trim());
     line = "";
   };
-  for (const token of tight.match(/"(?:[^"\\]|\\.)*"|\}[;,)]*|[^]/g)) {
+  for (const token of tight.match(/"(?:[^"\\]|\\.)*"|\{[^{};]{0,80}\}(?=[;,)])|\}[;,)]*|[^]/g)) {
     if (token.startsWith("}")) (end(), depth--);
     line += token;
     for (const sign of token.startsWith('"') ? "" : token) {
