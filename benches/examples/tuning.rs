@@ -45,7 +45,7 @@ fn main() {
         for (shape, count) in sizes {
             let mut case = Case::seeded(workload, shape, count, Layout::Tuned);
             case.call();
-            let mut time = || median(case.sample(Duration::from_millis(20)));
+            let mut time = || median(case.sample(Duration::from_millis(20)).expect("it runs on the CPU"));
             let (began, mut rounds) = (Instant::now(), Vec::new());
             while rounds.len() < 3 || began.elapsed() < Duration::from_secs(1) {
                 let [default, chosen] = [tuned(Tuning::default(), &mut time), time()];

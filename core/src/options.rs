@@ -54,7 +54,8 @@ impl Options {
                     options.opaque.extend(name.path.segments.last().map(|last| last.ident.clone()));
                     Ok(())
                 })?,
-                Some("store") if !option.input.peek(syn::token::Paren) => options.hints.stores_all = true,
+                // The attribute adds this one itself, under `FOEHN_DEBUG=nan`.
+                Some("__trap") => options.hints.traps = true,
                 Some(hint @ ("store" | "inline")) if option.input.peek(syn::token::Paren) => {
                     option.parse_nested_meta(|name| options.hint(name.path.require_ident()?, hint == "inline"))?
                 }

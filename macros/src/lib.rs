@@ -27,9 +27,8 @@ pub fn program(options: TokenStream, item: TokenStream) -> TokenStream {
         return item;
     }
     let site = foehn_core::Site { id: unique_id(&item), seems_associated: seems_associated() };
-    // A trap can name the line of a temporary only if that is stored.
     let traps = std::env::var("FOEHN_DEBUG").is_ok_and(|mode| mode.trim().eq_ignore_ascii_case("nan"));
-    let options = if traps { TokenStream::from_iter("store,".parse().into_iter().chain([options])) } else { options };
+    let options = if traps { TokenStream::from_iter("__trap,".parse().into_iter().chain([options])) } else { options };
     foehn_core::expand(options.into(), item.into(), site).into()
 }
 

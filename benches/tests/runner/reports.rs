@@ -26,6 +26,17 @@ fn every_workload_has_a_report_in_which_all_of_it_is_compiled() {
 }
 
 #[test]
+fn every_workload_passes_both_debugging_modes_in_silence() {
+    for workload in foehn_benches::WORKLOADS.iter().map(|workload| workload.name) {
+        for mode in ["compare", "nan"] {
+            let folder = Folder::new();
+            let run = folder.command(workload, &case_files(workload)[0]).env("FOEHN_DEBUG", mode).output().unwrap();
+            assert!(run.status.success() && run.stderr.is_empty(), "{}", String::from_utf8_lossy(&run.stderr));
+        }
+    }
+}
+
+#[test]
 fn an_unwritable_report_costs_no_output() {
     let folder = Folder::new();
     let run = folder.run("hdiff", &case_file("hdiff"), &["--explain", "missing/report.html"]);
@@ -48,7 +59,7 @@ fn in_a_browser_a_line_highlights_its_node_and_a_node_its_line() {
     assert!(browser.texts(".node.step.chosen")[0].contains("ppm.rs:"));
     assert!(browser.texts(".frame").contains(&"▾ ppm".into()));
 
-    browser.click(&node("transport.rs:45"));
+    browser.click(&node("transport.rs:46"));
     assert!(browser.texts(".line.chosen")[0].contains("fx[[k, j, i]] = mean_x"));
 
     let width = || browser.run("return document.querySelector('#canvas svg').width.baseVal.value").as_f64();
@@ -57,7 +68,7 @@ fn in_a_browser_a_line_highlights_its_node_and_a_node_its_line() {
     assert!(width() > before);
     browser.click("//button[. = 'Close calls']");
     assert!(browser.texts(".frame").is_empty());
-    browser.type_into("//input", "advected");
+    browser.type_into("//input", "slope");
     assert!(!browser.texts(".node.found").is_empty());
 
     browser.click("//button[. = 'As written']");

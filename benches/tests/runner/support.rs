@@ -65,9 +65,14 @@ impl Folder {
         path
     }
 
-    pub fn run(&self, workload: &str, input: &Path, options: &[&str]) -> Output {
+    pub fn command(&self, workload: &str, input: &Path) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_workload"));
-        command.current_dir(self.path()).arg(workload).arg(input).arg("out.npz").args(options).output().unwrap()
+        command.current_dir(self.path()).arg(workload).arg(input).arg("out.npz");
+        command
+    }
+
+    pub fn run(&self, workload: &str, input: &Path, options: &[&str]) -> Output {
+        self.command(workload, input).args(options).output().unwrap()
     }
 
     /// The outputs of a run that must succeed.

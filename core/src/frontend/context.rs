@@ -30,7 +30,7 @@ pub struct Context {
     /// The contents of the macros that have been parsed.
     parsed: typed_arena::Arena<syn::Expr>,
     pub(super) fast_math: bool,
-    pub(super) hints: Hints,
+    pub hints: Hints,
     /// Those of a callee, whose spans say nothing.
     lines: Option<Rc<Lines>>,
     pub(super) library: Rc<Library>,

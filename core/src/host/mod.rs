@@ -85,9 +85,9 @@ pub struct Host {
 impl Host {
     fn new(context: Context, signature: &syn::Signature, body: &syn::Block, strict: bool, facts: Facts) -> Self {
         Self {
+            named: named::NameArrays::new(body, context.hints.traps),
             context,
             borrows: borrows::Borrows::new(body),
-            named: named::NameArrays::new(body),
             strict,
             in_serial_loop: false,
             quiet: false,

@@ -30,11 +30,13 @@ struct Names {
     /// Parameters of closures, whose types may not be known where they are used.
     untyped: FxHashSet<String>,
     borrows: Borrows,
+    /// Whether each element that is assigned is then shown to the trap for NaN.
+    traps: bool,
 }
 
 impl NameArrays {
-    pub fn new(body: &syn::Block) -> Self {
-        let mut names = Names { borrows: Borrows::new(body), ..Names::default() };
+    pub fn new(body: &syn::Block, traps: bool) -> Self {
+        let mut names = Names { borrows: Borrows::new(body), traps, ..Names::default() };
         names.visit_block(body);
         Self(Rc::new(names))
     }
@@ -75,7 +77,7 @@ impl NameArrays {
         descend(expr);
         depart(expr);
         if let (Some(array), syn::Expr::Index(index)) = (array, expr) {
-            *index.index = checked(shape(&array), &array, index);
+            *index.index = checked(shape(&array), &array, index, false);
         }
     }
 
@@ -86,8 +88,16 @@ impl NameArrays {
         };
         let (Some(array), syn::Expr::Index(index)) = (array, &mut **left) else { return };
         let (variable, shape) = (syn::Ident::new("__foehn_shape", Span::mixed_site()), shape(&array));
-        *index.index = checked(quote!(#variable), &array, index);
-        *expr = syn::Expr::Verbatim(quote!({ let #variable = #shape; #expr; }));
+        let (Place { name, tokens, .. }, span) = (&array, index.bracket_token.span.open());
+        let trap = self.0.traps.then(|| {
+            let call = quote_spanned!(span=> .trap(#name));
+            quote!({
+                use ::foehn::__private::{Reborrow as _, Shapeless as _};
+                ::foehn::__private::Leaf(#tokens.__foehn_ref()) #call
+            })
+        });
+        *index.index = checked(quote!(#variable), &array, index, self.0.traps);
+        *expr = syn::Expr::Verbatim(quote!({ let #variable = #shape; #expr; #trap }));
     }
 
     /// The array, if `expr` is one of its elements.
@@ -144,11 +154,12 @@ fn shape(array: &Place) -> TokenStream {
     })
 }
 
-fn checked(shape: TokenStream, array: &Place, index: &syn::ExprIndex) -> syn::Expr {
+fn checked(shape: TokenStream, array: &Place, index: &syn::ExprIndex, is_noted: bool) -> syn::Expr {
     let (name, position) = (&array.name, &index.index);
     let method = if matches!(**position, syn::Expr::Array(_)) { "checked" } else { "checked_one" };
     let method = syn::Ident::new(method, index.bracket_token.span.open());
-    let call = quote_spanned!(method.span()=> .#method(#name));
+    let note = is_noted.then(|| if method == "checked" { quote!(.noted()) } else { quote!(.noted_one()) });
+    let call = quote_spanned!(method.span()=> #note.#method(#name));
     syn::Expr::Verbatim(quote!({
         use ::foehn::__private::Unchecked as _;
         ::foehn::__private::Indexing(#shape, #position) #call

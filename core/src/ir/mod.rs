@@ -54,7 +54,8 @@ pub struct Region {
 pub struct Hints {
     /// By name, each with whether to compute it where it is read, rather than store it.
     pub temporaries: Vec<(String, bool)>,
-    pub stores_all: bool,
+    /// The build is for the trap for NaN, which can look only at what is stored.
+    pub traps: bool,
     /// The planes in a step of a sweep, and then the widths of a block, the contiguous one last.
     pub tile: Vec<usize>,
     pub time_depth: Option<usize>,
@@ -63,7 +64,7 @@ pub struct Hints {
 impl Hints {
     pub fn inlines(&self, temporary: &str) -> Option<bool> {
         let named = self.temporaries.iter().find(|(name, _)| name == temporary).map(|&(_, inlines)| inlines);
-        if self.stores_all { Some(false) } else { named }
+        if self.traps { Some(false) } else { named }
     }
 }
 

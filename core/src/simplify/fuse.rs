@@ -81,7 +81,7 @@ fn fused_consumers(
     let store = producer.store.clone();
     let hint = region.hints.inlines(&region.arrays[store.array].name);
     if hint == Some(false) {
-        return Err("a hint says so");
+        return Err(if region.hints.traps { "the build is for FOEHN_DEBUG=nan" } else { "a hint says so" });
     }
     let alone = Map { stores: vec![store.clone()], ..Map::default() };
     let loads = Vec::from_iter(alone.accesses(&region.exprs).into_iter().filter(|access| !access.writes));

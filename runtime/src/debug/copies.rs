@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Launch;
 use crate::bounds::DIMS;
-use crate::link::{Array, RawArray, Region};
+use crate::link::{Array, Mode, RawArray, Region};
 use crate::memory::{PAGE, Scratch, span};
 
 pub type Index = [usize; DIMS];
@@ -68,7 +68,7 @@ impl Owned {
     }
 }
 
-fn address(raw: &RawArray, element: usize, index: &Index) -> *mut u8 {
+pub fn address(raw: &RawArray, element: usize, index: &Index) -> *mut u8 {
     let offset: isize = index.iter().zip(raw.strides).map(|(&index, stride)| index as isize * stride).sum();
     raw.first.wrapping_offset(offset * element as isize)
 }
@@ -164,10 +164,13 @@ impl Copies {
         Self { arrays: owned.iter().enumerate().map(stand_in).collect(), owned, holds }
     }
 
+    /// Puts back the values of the arrays that the launch reads. The others stay in the caches where it left them.
+    ///
     /// # Safety
-    /// `arrays` are those that were copied, and can be read.
-    pub unsafe fn restore(&mut self, arrays: &[RawArray]) {
-        for (own, raw) in self.owned.iter_mut().zip(arrays) {
+    /// The launch is the one that was copied.
+    pub unsafe fn restore(&mut self, Launch { region, arrays, .. }: Launch) {
+        let read = region.arrays_with(|mode| mode != Mode::Write);
+        for ((own, raw), _) in self.owned.iter_mut().zip(arrays).zip(read).filter(|&(_, is_read)| is_read) {
             own.iter_mut().for_each(|own| unsafe { own.assign(raw) });
         }
     }

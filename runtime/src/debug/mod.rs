@@ -10,6 +10,7 @@ use std::sync::{Mutex, PoisonError};
 
 pub(crate) use compare::Comparison;
 pub(crate) use copies::Copies;
+pub(crate) use trap::{note, trap_noted};
 
 use crate::kernel::ScalarBytes;
 use crate::link::{Known, RawArray, Region};
@@ -51,14 +52,18 @@ fn warn_once(known: &Known, region: &Region, what: &str) {
     }
 }
 
+fn spelt(array: &str, index: &[usize]) -> String {
+    match index {
+        [] => format!("`{array}`"),
+        [only] => format!("`{array}[{only}]`"),
+        _ => format!("`{array}[{index:?}]`"),
+    }
+}
+
 /// An element as the user would write it. Scratch within loops has leading axes that count their iterations.
 fn element_name(known: &Known, region: &Region, array: usize, index: &copies::Index) -> String {
     let facts = &known.table(region)["arrays"][array];
     let (iterations, own) = index[..region.arrays[array].dims.len()].split_at(facts["added"].as_usize().unwrap_or(0));
-    let name = match own {
-        [] => format!("`{}`", facts["name"]),
-        [only] => format!("`{}[{only}]`", facts["name"]),
-        _ => format!("`{}[{own:?}]`", facts["name"]),
-    };
+    let name = spelt(facts["name"].as_str().unwrap_or_default(), own);
     if iterations.is_empty() { name } else { format!("{name} in iteration {iterations:?} of the loops around it") }
 }

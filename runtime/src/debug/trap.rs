@@ -1,12 +1,46 @@
-//! Stops at the first NaN or infinity that a kernel stores.
+//! Stops at the first NaN or infinity that is stored, by a kernel or by code that runs as written.
+
+use std::cell::Cell;
 
 use rustc_hash::FxHashSet;
 
-use super::copies::{Index, Value, copy_all, indices};
+use super::copies::{Index, Value, address, copy_all, indices};
 use super::replay::{Observer, Point, Replay};
-use super::{Copies, Launch, element_name};
-use crate::link::{Kind, Known, Mode, Step};
+use super::{Copies, Launch, element_name, spelt};
+use crate::bounds::DIMS;
+use crate::link::{Kind, Known, Mode, RawArray, Step};
 use crate::run::dispatch;
+use crate::watch::{self, Check, Wishes};
+
+thread_local! {
+    /// The index that code as written is about to assign to, and its length.
+    static NOTED: Cell<Option<(Index, usize)>> = const { Cell::new(None) };
+}
+
+pub fn note(index: &[usize]) {
+    if watch::is_on() && Wishes::get().check == Some(Check::Nan) && index.len() <= DIMS {
+        NOTED.set(Some((std::array::from_fn(|axis| index.get(axis).copied().unwrap_or(0)), index.len())));
+    }
+}
+
+/// Panics if the element at the noted index is not finite.
+///
+/// # Safety
+/// `raw` can be read, and the type of its elements has this name.
+#[track_caller]
+pub unsafe fn trap_noted(name: &str, raw: &RawArray, type_name: &str) {
+    let is_inside = |(index, _): &(Index, usize)| index.iter().zip(raw.shape).all(|(&own, extent)| own < extent);
+    let Some((index, rank)) = NOTED.take().filter(is_inside) else { return };
+    let value = match type_name {
+        "f64" => Value::Double(unsafe { address(raw, 8, &index).cast::<f64>().read() }),
+        "f32" => Value::Single(unsafe { address(raw, 4, &index).cast::<f32>().read() }),
+        _ => return,
+    };
+    if !value.is_finite() {
+        let (name, place) = (spelt(name, &index[..rank]), std::panic::Location::caller());
+        panic!("FOEHN_DEBUG=nan: {name} becomes {value} at {}:{}", place.file(), place.line());
+    }
+}
 
 /// Panics if the launch would store one. `None` if it declines.
 ///
@@ -63,7 +97,9 @@ impl Observer for Trap {
                 let line = self.known.line(&fused["at"]);
                 message += &format!("\n  its kernel also computes `{}`, of {line}", fused["name"]);
             }
-            if !kernel["fused"].is_empty() && self.known.facts.built_for.is_none() {
+            if !kernel["fused"].is_empty()
+                && !self.known.facts.built_for.is_some_and(|mode| mode.parse() == Ok(Check::Nan))
+            {
                 message += "\n  build with FOEHN_DEBUG=nan too, and these are stored and checked by themselves";
             }
             panic!("{message}");

@@ -68,14 +68,14 @@ impl Verdicts {
         let names = facts["into"].members().map(|at| known.line(at).short()).chain(callee);
         let kind = &facts["kind"];
         let is_same = |(own, _): &(JsonValue, _)| {
-            own["at"] == facts["at"] && own["kind"] == *kind && (own["text"] == text || kind == "parallel")
+            own["at"] == facts["at"] && own["kind"] == *kind && (own["text"] == text[..] || kind == "parallel")
         };
         let position = self.0.iter().position(is_same).unwrap_or_else(|| {
             self.0.push((object! { at: facts["at"].clone(), kind: kind.clone(), text: &text[..] }, Vec::new()));
             self.0.len() - 1
         });
         let (verdict, known_names) = &mut self.0[position];
-        if verdict["text"] != text {
+        if verdict["text"] != text[..] {
             verdict["text"] = "parallel, vector axis in some calls".into();
         }
         names.for_each(|name| known_names.extend((!known_names.contains(&name)).then_some(name)));

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use super::leaf::{Leaf, Rank, Source};
 use crate::bounds::DIMS;
+use crate::debug;
 
 /// A copy of an array's shape, so that checking an index borrows nothing.
 pub struct Shape<R>([usize; DIMS], PhantomData<R>);
@@ -17,6 +18,13 @@ impl<A: Source + ?Sized> Leaf<&A> {
     pub fn shape(self) -> Shape<A::Rank> {
         Shape(self.0.extents(), PhantomData)
     }
+
+    /// Shows the trap the element whose index was noted last.
+    #[track_caller]
+    pub fn trap(self, name: &str) {
+        // SAFETY: the array is borrowed, and the host has just written that element.
+        unsafe { debug::trap_noted(name, &self.0.raw(), std::any::type_name::<A::Element>()) }
+    }
 }
 
 impl<const N: usize> Indexing<Shape<Rank<N>>, [usize; N]> {
@@ -26,9 +34,19 @@ impl<const N: usize> Indexing<Shape<Rank<N>>, [usize; N]> {
         check_index(name, self.1, self.0.0);
         self.1
     }
+
+    pub fn noted(self) -> Self {
+        debug::note(&self.1);
+        self
+    }
 }
 
 impl Indexing<Shape<Rank<1>>, usize> {
+    pub fn noted_one(self) -> Self {
+        debug::note(&[self.1]);
+        self
+    }
+
     #[inline(always)]
     #[track_caller]
     pub fn checked_one(self, name: &str) -> usize {
@@ -39,6 +57,14 @@ impl Indexing<Shape<Rank<1>>, usize> {
 /// Leaves any other kind of indexing to its own checks.
 pub trait Unchecked<I>: Sized {
     fn index(self) -> I;
+
+    fn noted(self) -> Self {
+        self
+    }
+
+    fn noted_one(self) -> Self {
+        self
+    }
 
     #[inline(always)]
     fn checked(self, _name: &str) -> I {
@@ -62,6 +88,8 @@ impl<S, I> Unchecked<I> for Indexing<S, I> {
 pub trait Shapeless: Sized {
     #[inline(always)]
     fn shape(self) {}
+
+    fn trap(self, _name: &str) {}
 }
 
 impl<R> Shapeless for Leaf<R> {}

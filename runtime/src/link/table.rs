@@ -36,21 +36,26 @@ pub struct Hints {
 impl Region {
     /// For each array, whether any step may change it.
     pub(crate) fn written(&self) -> Vec<bool> {
-        let mut written = vec![false; self.arrays.len()];
+        self.arrays_with(|mode| mode == Mode::Write)
+    }
+
+    /// For each array, whether any step uses it in such a mode. A swap both reads and writes.
+    pub(crate) fn arrays_with(&self, is_meant: fn(Mode) -> bool) -> Vec<bool> {
+        let mut used = vec![false; self.arrays.len()];
         for step in Step::all(self.steps) {
             let accesses = match *step {
                 Step::Launch { accesses, .. } => accesses,
                 Step::Reduce { accesses, .. } => &accesses[..],
                 _ => &[],
             };
-            accesses.iter().for_each(|access| written[access.array] |= access.mode == Mode::Write);
+            accesses.iter().for_each(|access| used[access.array] |= is_meant(access.mode));
             match *step {
-                Step::Declare { array, .. } => written[array] = true,
-                Step::Swap(a, b) => (written[a], written[b]) = (true, true),
+                Step::Declare { array, .. } => used[array] |= is_meant(Mode::Write),
+                Step::Swap(a, b) => (used[a], used[b]) = (true, true),
                 _ => {}
             }
         }
-        written
+        used
     }
 }
 

@@ -175,7 +175,7 @@ unsafe fn search(launch: Launch) -> Option<(Choice, f64)> {
     let mut median = |choice: Choice| {
         let (start, mut times) = (Instant::now(), Vec::new());
         while times.is_empty() || start.elapsed() < SAMPLE {
-            unsafe { copies.restore(arrays) };
+            unsafe { copies.restore(launch) };
             let start = Instant::now();
             tuned(choice.tuning(), || unsafe { super::run_plan(region, &copies.arrays, ints, scalars) })?;
             times.push(start.elapsed());
@@ -186,8 +186,11 @@ unsafe fn search(launch: Launch) -> Option<(Choice, f64)> {
     median(Choice::default())?;
     let all = || Step::all(region.steps);
     let is_mesh = all().any(|step| matches!(step, Step::Launch { kernel, .. } if kernel.mesh.is_some()));
+    let bytes: usize =
+        arrays.iter().zip(region.arrays).map(|(raw, own)| raw.shape.iter().product::<usize>() * own.element).sum();
     let is_of_use = |knob: &str| match knob {
-        "streaming" => true,
+        // What goes past the cache costs its next reader, whom a trial does not see.
+        "streaming" => bytes > CACHES.shared / 2,
         "avx2" => Isa::widest(None) > Isa::Avx2,
         _ if is_mesh => false,
         "layout" => region.layouts > 1,

@@ -1,6 +1,7 @@
 //! What is particular to the GPU. These need one, or else `tests/shim/run`; those in `shim` need the shim.
 
 mod launches;
+mod reports;
 mod schedules;
 mod shim;
 mod transfers;

@@ -23,8 +23,8 @@ fn root(a: &ArrayRef2<f64>, out: &mut ArrayRef2<f64>) {
     }
 }
 
-/// A build under `FOEHN_DEBUG=nan` adds `store` to every program.
-#[program(strict, store)]
+/// A build under `FOEHN_DEBUG=nan` adds `__trap` to every program.
+#[program(strict, __trap)]
 fn levels(a: &ArrayRef3<f64>, out: &mut ArrayRef3<f64>) {
     let (nz, ny, nx) = a.dim();
     for k in 0..nz {
@@ -54,6 +54,26 @@ fn a_nan_in_an_inlined_callee_is_traced_to_its_line_and_index() {
         let element = "`speed[[6, 9]]` in iteration [1] of the loops around it";
         let expected = format!("FOEHN_DEBUG=nan: {element} becomes NaN at {}", place(".sqrt()"));
         assert_eq!(catch(|| levels(&a, &mut out)).unwrap_err(), expected);
+    });
+}
+
+#[program(strict, __trap)]
+fn recurrence(a: &mut ArrayRef2<f64>, names: &mut [String]) {
+    'serial: for i in 1..a.ncols() {
+        a[[1, i]] /= a[[1, i - 1]] - 0.5;
+        names[0] = i.to_string();
+    }
+}
+
+#[test]
+fn code_that_runs_as_written_is_trapped_too() {
+    rerun(&[("FOEHN_DEBUG", "nan")], || {
+        let message = catch(|| recurrence(&mut array![[0.0, 0.0, 0.0], [2.5, 1.0, 1.0]], &mut [String::new()]));
+        let place = place("a[[1, i]] /=");
+        assert_eq!(
+            message.unwrap_err(),
+            format!("FOEHN_DEBUG=nan: `a[[1, 2]]` becomes inf at {}", place.lines().next().unwrap())
+        );
     });
 }
 

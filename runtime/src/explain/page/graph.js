@@ -3,7 +3,7 @@
 
 /** Calls start out open as long as that leaves no more boxes than this. */
 const MOST_BOXES = 32;
-const LEAST_LEGIBLE_ZOOM = 0.75;
+const LEAST_LEGIBLE_ZOOM = 0.68;
 const [CHARACTER, ROW, MOST_ROWS] = [7.3, 16, 6];
 
 const isArray = (node) => node.kind === "array" || node.kind === "temporary";
