@@ -70,10 +70,12 @@ def main() -> int:
         results = Results(args.out)
     except OSError as error:
         sys.exit(f"error: cannot keep the results in {args.out}: {error.strerror}")
+    except (ValueError, KeyError, TypeError) as error:
+        sys.exit(f"error: {args.out / 'results.jsonl'} is damaged ({error!r}); mend it, or name another --out")
     if args.parts != ["report"]:
         check(args, results)
     print(f"\n{results.report()}")
-    return min(results.failures, 1)
+    return 1 if results.lacking else 0
 
 
 def check(args: argparse.Namespace, results: Results) -> None:

@@ -86,8 +86,8 @@ def goals(table: Table) -> Iterator[str]:
     outcome = verdict((mean or 0) >= RATIO_GOAL, is_real and len(ratios) == count)
     left_out = ", ".join(workload for workload in WORKLOADS if workload not in ratios) or "none"
     yield (
-        f"- **{RATIO_GOAL:.0f} times the fastest peer**, {outcome}: the geometric mean of {len(ratios)} workloads is "
-        f"{shown(mean, '.2f')} (left out: {left_out}). {len(good(table, 'peers'))} of {len(table.get('peers', {}))} "
+        f"- **{RATIO_GOAL:.0f} times the fastest peer**, {outcome}: the geometric mean is "
+        f"{shown(mean, '.2f')} (workloads left out: {left_out}). {len(good(table, 'peers'))} of {len(table.get('peers', {}))} "
         "peers' variants gave a result."
     )
 

@@ -9,14 +9,15 @@ from pathlib import Path
 from jobs import JobError
 from report import Row, Table, render
 
-Task = Callable[[], bool]
+Task = Callable[[], None]
 
 
 class Results:
     def __init__(self, folder: Path) -> None:
         self.file, self.page, self.lock = folder / "results.jsonl", folder / "report.md", threading.Lock()
-        self.failures = 0
+        self.lacking: set[tuple[str, str]] = set()  # What this run has planned, and has no result for.
         self.file.touch()
+        self.report()
 
     def report(self) -> str:
         """A later line replaces an earlier one, so a part can be run again, and files can be joined."""
@@ -34,10 +35,11 @@ class Results:
             self.report()
 
     def plan(self, part: str, name: str, work: Callable[[], Row]) -> Task:
-        """Lists `work` as unfinished. The task runs it, records any failure, and says whether it succeeded."""
+        """Lists `work` as unfinished. The task runs it, and records its result or its failure."""
         self.add(part, name, {"failure": "not finished"})
+        self.lacking.add((part, name))
 
-        def task() -> bool:
+        def task() -> None:
             try:
                 row = work()
             except JobError as error:
@@ -46,9 +48,8 @@ class Results:
                 traceback.print_exc()
                 row = {"failure": repr(error)}
             self.add(part, name, row)
-            with self.lock:
-                self.failures += "failure" in row
-                print(f"{part} {name}: {row.get('failure', 'done')}", flush=True)
-            return "failure" not in row
+            print(f"{part} {name}: {row.get('failure', 'done')}\n", end="", flush=True)
+            if "failure" not in row:
+                self.lacking.discard((part, name))
 
         return task
