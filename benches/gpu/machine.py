@@ -33,12 +33,14 @@ def link_libraries() -> Path:
 
 
 def environment() -> dict[str, str]:
-    """The user's own, with what was found after it."""
+    """The user's own, with what was found added."""
     env = os.environ | {"CUDA_HOME": str(toolkit()), "DACE_compiler_cuda_backend": "cuda"}
     env.pop("FOEHN_TARGET", None)
-    found = {"PATH": [toolkit() / "bin", Path(sys.executable).parent], "LD_LIBRARY_PATH": [link_libraries()]}
-    for name, folders in found.items():
-        env[name] = os.pathsep.join(filter(None, [env.get(name), *map(str, folders)]))
+    # Python's programs come first, since the system's CMake may be too old for DaCe.
+    programs = [Path(sys.executable).parent, env.get("PATH"), toolkit() / "bin"]
+    libraries = [env.get("LD_LIBRARY_PATH"), link_libraries()]
+    for name, folders in {"PATH": programs, "LD_LIBRARY_PATH": libraries}.items():
+        env[name] = os.pathsep.join(str(folder) for folder in folders if folder)
     return env
 
 
