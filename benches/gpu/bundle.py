@@ -15,12 +15,13 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 BUILD = ["--package=foehn-tests", "--package=foehn-benches", "--features=cuda", "--bin=workload", "--test=gpu"]
-WITHOUT_GPU = {"lints"}  # It only checks that generated code raises no warning.
+# `lints` never chooses the GPU, and `inside` writes to cargo's target folder.
+LEFT_OUT = {"lints", "inside"}
 
 
 def add_binaries(folder: Path) -> None:
     """`workload`, and the tests as tests/PACKAGE-NAME."""
-    suites = {path.stem for path in (ROOT / "tests" / "tests").iterdir()} - WITHOUT_GPU
+    suites = {path.stem for path in (ROOT / "tests" / "tests").iterdir()} - LEFT_OUT
     command = ["cargo", "build", "--release", "--message-format=json-render-diagnostics", *BUILD]
     command += [f"--test={name}" for name in sorted(suites)]
     messages = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
