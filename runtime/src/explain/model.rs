@@ -102,6 +102,7 @@ fn region(known: &Known, mut region: JsonValue, runs: &Runs) -> JsonValue {
             Some(Some(Room::Rolling(planes))) => format!("in a rolling window of {}", counted(planes as f64, "plane")),
             Some(Some(Room::Tile)) => "in a window as large as a tile".into(),
             Some(Some(Room::Paged)) => "in pages that the mesh's elements take in turn".into(),
+            Some(Some(Room::Shared)) => "stored whole, in memory that temporaries take in turn".into(),
             Some(Some(Room::Whole(bytes))) => format!("stored whole, in {}", size(bytes)),
         };
         temporary["fate"] = stored.into();

@@ -69,6 +69,8 @@ pub enum Room {
     Tile,
     /// The pages of a mesh.
     Paged,
+    /// An array of a flat mesh, which other temporaries use before and after it.
+    Shared,
     /// With its bytes.
     Whole(usize),
 }
@@ -110,6 +112,8 @@ impl Outline {
     /// Counts stages that go through the cache together.
     pub(super) fn add(&mut self, stages: &[Stage], times: f64, stores: &[Store]) {
         self.passes += times;
+        let is_flat = stages.iter().any(|stage| stage.kernel().and_then(|own| own.mesh).is_some_and(|own| own.is_flat));
+        let on_mesh = self.is_mesh.then_some(if is_flat { Room::Shared } else { Room::Paged });
         let mut traffic = Traffic::of([], stores.len());
         for stage in stages {
             let mut touched = Vec::from_iter(stage.accesses.iter().map(|access| access.store));
@@ -131,7 +135,7 @@ impl Outline {
             for access in &stage.accesses {
                 let store = &stores[access.store];
                 let whole = store.placement().map(|_| Room::Whole(store.bytes() as usize));
-                self.give(access.store, whole.or(self.is_mesh.then_some(Room::Paged)).unwrap_or(Room::Unused));
+                self.give(access.store, whole.or(on_mesh).unwrap_or(Room::Unused));
             }
         }
     }

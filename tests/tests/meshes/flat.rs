@@ -112,6 +112,12 @@ fn a_step_is_one_pass_of_unchecked_code_in_which_five_temporaries_share_three_ar
 }
 
 #[test]
+fn the_report_says_that_temporaries_share_memory() {
+    let (_, report) = foehn::explain(|| on_four_threads(&ring(3), &ring(2)));
+    assert!(report.to_string().contains("in memory that temporaries take in turn"), "{report}");
+}
+
+#[test]
 fn a_bad_entry_panics_whether_or_not_the_plan_was_made_for_good_ones() {
     for (entry, is_planned) in [(-1, false), (CELLS as i32, true)] {
         // Each thread has its own plans.
