@@ -1,7 +1,7 @@
 //! Lesson 7: the GPU. Run it with `--features foehn/cuda`.
 //!
-//! The program does not change, and neither do the bits. Keep the state in `Field`s: they stay on the GPU between calls,
-//! and come back when the host reads them. Any other array is copied there and back in each call.
+//! The program does not change, and neither do the bits. Keep the state in `Field`s: they stay on the GPU between
+//! calls, and come back when the host reads them. Any other array is copied there and back in each call.
 //!
 //! Try: run any program with `FOEHN_TARGET=cuda`.
 

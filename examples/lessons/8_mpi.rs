@@ -1,7 +1,7 @@
 //! Lesson 8: many machines. Build it with `--features foehn/mpi`, and start it with `mpirun -n 4`.
 //!
-//! Every rank runs this same code, with the same global indices, but stores only its part of each field. foehn works out
-//! which halos to send. Without the feature there is one rank, and the source stays as it is.
+//! Every rank runs this same code, with the same global indices, but stores only its part of each field. foehn works
+//! out which halos to send. Without the feature there is one rank, and the source stays as it is.
 //!
 //! Try: other numbers of ranks. The total keeps its last digit.
 

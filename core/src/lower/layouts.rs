@@ -16,7 +16,7 @@ pub struct Variant {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Code {
     Scalar,
-    /// Scalar code that also comes in a form for contiguous fields. On a flat mesh, vectors would only have to be filled
+    /// Scalar code that also comes in a form for contiguous fields. On a flat mesh, vectors would have to be filled
     /// one lane at a time.
     Pointwise,
     /// Vector code for one instruction set, which is enough for a kernel with fewer axes than the rest.

@@ -78,7 +78,7 @@ impl Mesh {
         1
     }
 
-    /// Pointwise code assumes that fields are contiguous, but not tables, and that a gather under no test stays in range.
+    /// Pointwise code assumes that fields, unlike tables, are contiguous, and that a gather under no test is in range.
     fn make_pointwise(self, exprs: &Exprs, map: &Map, kernel: &mut Kernel, dims: &Table<ArrayId, Vec<usize>>) {
         let guarded = map.checks.iter().filter(|check| exprs[check.guard] != Node::Bool(true));
         let doubtful = FxHashSet::from_iter(guarded.flat_map(|check| &check.operands));

@@ -1,4 +1,4 @@
-//! The history, under the CF and UGRID conventions. Its *faces* are the triangles, so its *nodes* are the model's cells.
+//! The history, under the CF and UGRID conventions. Its *faces* are the triangles, and its *nodes* the model's cells.
 
 use std::path::Path;
 

@@ -15,8 +15,8 @@ pub fn page(chain: &Chain, dim: usize) -> usize {
     2 * elements.max(1 << 10).unsigned_abs().isqrt()
 }
 
-/// Whether many tasks reach across much of the store, as they do if the mesh is numbered patch by patch. Each stage would
-/// then put off a wider rim of every patch, until little was left in the cache or in the first phase.
+/// Whether many tasks reach across much of the store, as they do if the mesh is numbered patch by patch. Each stage
+/// would then put off a wider rim of every patch, until little was left in the cache or in the first phase.
 pub fn is_patchy(reach: &Reach, elements: usize, division: Division) -> bool {
     let Reach::Listed { lists, .. } = reach else { return false };
     let is_wide = |page: &&[u32]| {
