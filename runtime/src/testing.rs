@@ -5,7 +5,7 @@ use std::cell::Cell;
 use crate::link::Hints;
 pub use crate::machine::Isa;
 #[cfg(feature = "mpi")]
-pub use crate::mpi::{Traffic, ranks};
+pub use crate::mpi::{Traffic, engine::trial::on_random_ranks, ranks};
 use crate::target::with_value;
 
 pub const HAS_MPI: bool = cfg!(feature = "mpi");

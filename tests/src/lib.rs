@@ -23,10 +23,12 @@
 
 mod bits;
 mod data;
+mod mpirun;
 mod process;
 mod twin;
 
 pub use bits::{Bits, assert_same_bits};
 pub use data::{Data, Layout};
+pub use mpirun::mpirun;
 pub use process::rerun;
 pub use twin::{TARGETS, Twin, catch};

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::{Command, Output};
 
 use foehn_benches::WORKLOADS;
+use foehn_tests::mpirun;
 use tempfile::TempDir;
 
 const RUNNER: &str = env!("CARGO_BIN_EXE_workload");
@@ -15,12 +16,8 @@ fn run(ranks: usize, workload: &str, output: &Path, options: &[&str]) -> Output 
     let cases =
         files.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|own| own == "npz"));
     let input = cases.max_by_key(|path| path.metadata().unwrap().len()).unwrap();
-    let mut command = Command::new(if ranks == 0 { RUNNER } else { "mpirun" });
-    if ranks > 0 {
-        command.args("--allow-run-as-root --oversubscribe --timeout 300 --mca mpi_yield_when_idle 1".split(' '));
-        command.args("--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo".split(' '));
-        command.args(["-n", &ranks.to_string(), RUNNER, "--target", "mpi"]);
-    }
+    let mut command = if ranks == 0 { Command::new(RUNNER) } else { mpirun(ranks) };
+    command.args(if ranks == 0 { &[][..] } else { &[RUNNER, "--target", "mpi"] });
     command.arg(workload).arg(input).arg(output).args(options).output().unwrap()
 }
 

@@ -14,18 +14,18 @@ impl Table<'_> {
         let (exprs, map) = (&region.exprs, &region.maps[id]);
         let indices::Indices { as_numbers, gathers, thresholds } = indices::of(exprs, map, kernel);
         let gathers = gathers.into_iter().map(|(arg, axis, sources)| {
-            let sources = sources.into_iter().flatten().map(|source| match source {
-                Source::Entry { table, offset } => {
-                    let offset = int(offset);
-                    quote!(IndexSource::Entry { table: #table, offset: #offset })
-                }
-                Source::Own(dim) => quote!(IndexSource::Own(#dim)),
+            let types = sources.iter().flatten().filter_map(|source| match *source {
+                Source::Entry { table, .. } => Some(type_name(region, region.arrays[kernel.args[table].array].ty)),
+                Source::Own(_) => None,
             });
-            let dim = self.lowered.dims[kernel.args[arg].array][axis];
-            quote!(Indirect { arg: #arg, dim: #dim, sources: &[#(#sources),*] })
+            let mut types = Vec::from_iter(types);
+            types.dedup();
+            let (dim, sources) =
+                (self.lowered.dims[kernel.args[arg].array][axis], sources.into_iter().flatten().map(source));
+            quote!(Indirect { arg: #arg, dim: #dim, sources: &[#(#sources),*], types: &[#(#types::NAME),*] })
         });
         let gathers = Vec::from_iter(gathers);
-        let thresholds = thresholds.into_iter().map(|Threshold { table, limit, offset }| {
+        let thresholds = thresholds.into_iter().map(|Threshold { source: of, limit, offset }| {
             let (scalar, offset) = match exprs.constant(limit) {
                 Some(limit) => (quote!(None), int(limit.saturating_add(offset))),
                 None => {
@@ -33,7 +33,8 @@ impl Table<'_> {
                     (quote!(Some((::core::mem::offset_of!(Scalars<#generics>, #field), size_of::<#ty>()))), int(offset))
                 }
             };
-            quote!(Threshold { table: #table, scalar: #scalar, offset: #offset })
+            let source = source(of);
+            quote!(Threshold { source: #source, scalar: #scalar, offset: #offset })
         });
 
         // Arithmetic is checked wherever its type might be an integer.
@@ -61,5 +62,15 @@ impl Table<'_> {
             gathers: &[#(#gathers),*],
             thresholds: &[#(#thresholds),*],
         })
+    }
+}
+
+fn source(source: Source) -> TokenStream {
+    match source {
+        Source::Entry { table, offset } => {
+            let offset = int(offset);
+            quote!(IndexSource::Entry { table: #table, offset: #offset })
+        }
+        Source::Own(dim) => quote!(IndexSource::Own(#dim)),
     }
 }

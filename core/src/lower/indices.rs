@@ -17,10 +17,10 @@ pub enum Source {
     Own(usize),
 }
 
-/// The kernel tells the entries of a table that are below `limit + offset` from the others.
+/// The kernel tells the indices from a source that are below `limit + offset` from the others.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Threshold {
-    pub table: usize,
+    pub source: Source,
     pub limit: Expr,
     pub offset: i64,
 }
@@ -71,9 +71,8 @@ pub fn of(exprs: &Exprs, map: &Map, kernel: &Kernel) -> Indices {
     for (.., sources) in &mut indices.gathers {
         sources.take_if(|sources| sources.iter().any(is_number));
     }
-    if indices.gathers.is_empty() {
-        indices.thresholds.clear();
-    }
+    // Where no table is followed, none is translated.
+    indices.thresholds.retain(|own| matches!(own.source, Source::Own(_)) || !indices.gathers.is_empty());
     indices
 }
 
@@ -133,19 +132,14 @@ impl Walk<'_> {
         }
     }
 
-    /// `None` unless `limit` is invariant and `index` comes from tables.
+    /// `None` unless `limit` is invariant and `index` has sources.
     fn compared(&mut self, index: Expr, limit: Expr, offsets: &[i64]) -> Option<()> {
-        (self.exprs.is_invariant(limit) && self.exprs.is(limit, Kind::Integer)).then_some(())?;
-        for source in self.index(index)? {
-            match source {
-                Source::Own(dim) => self.indices.as_numbers |= 1 << dim,
-                Source::Entry { table, offset } => {
-                    let table = self.first_of(table);
-                    for own in offsets {
-                        add(&mut self.indices.thresholds, Threshold { table, limit, offset: own - offset });
-                    }
-                }
+        self.exprs.is_invariant(limit).then_some(())?;
+        for mut source in self.index(index)? {
+            if let Source::Entry { table, .. } = &mut source {
+                *table = self.first_of(*table);
             }
+            offsets.iter().for_each(|&offset| add(&mut self.indices.thresholds, Threshold { source, limit, offset }));
         }
         Some(())
     }

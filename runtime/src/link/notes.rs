@@ -18,6 +18,8 @@ pub struct Indirect {
     /// What the index is chosen from. It is empty if the index is anything more, or if the entries of one of its tables
     /// are also used as numbers.
     pub sources: &'static [IndexSource],
+    /// Those of the tables' entries.
+    pub types: &'static [&'static str],
 }
 
 #[derive(Clone, Copy)]
@@ -28,10 +30,9 @@ pub enum IndexSource {
     Own(usize),
 }
 
-/// The kernel tells the entries of a table that are below some value from the others.
+/// The kernel tells the indices from a source that are below some value from the others.
 pub struct Threshold {
-    /// An argument that reads the table.
-    pub table: usize,
+    pub source: IndexSource,
     /// The value is `offset`, plus the integer that has this place and size among the scalars' bytes.
     pub scalar: Option<(usize, usize)>,
     pub offset: isize,

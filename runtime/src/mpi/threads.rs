@@ -34,7 +34,11 @@ pub fn ranks<R: Send>(size: usize, work: impl Fn(&Cluster) -> R + Sync) -> Vec<R
     let run = |rank: usize| {
         let cluster = Cluster::new(Some(Box::new(Resident { town: town.clone(), rank })), rank, size);
         let outcome = catch_unwind(AssertUnwindSafe(|| (work(&cluster), cluster.close()).0));
-        outcome.map_err(|panic| _ = lock(&town.first_panic).get_or_insert(panic)).ok()
+        let fail = |panic| {
+            lock(&town.first_panic).get_or_insert(panic);
+            town.letterboxes.iter().for_each(|letterbox| letterbox.bell.notify_one());
+        };
+        outcome.map_err(fail).ok()
     };
     let results: Option<Vec<R>> = std::thread::scope(|scope| {
         let threads = Vec::from_iter((0..size).map(|rank| scope.spawn(move || run(rank))));

@@ -90,6 +90,10 @@ pub(crate) unsafe fn dispatch(
     ints: &[isize],
     scalars: &ScalarBytes,
 ) -> Option<()> {
+    #[cfg(feature = "mpi")]
+    if unsafe { crate::mpi::engine::trial::launch(region, arrays, ints, scalars) } {
+        return Some(());
+    }
     for &Slice { array, axis, first, length } in region.slices {
         let (raw, element) = (&mut arrays[array], region.arrays[array].element);
         // A slice that is out of range comes out empty, and the planner declines if anything touches it.

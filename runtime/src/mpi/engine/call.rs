@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::super::part::{Buffer, Halo, Storage, lock};
 use super::super::post::Post;
-use super::holder::{Holder, dot};
+use super::holder::{Holder, copy_from_all, dot};
 use super::mesh::Renumbering;
 use super::problem::{Keeping, Views};
 use super::schedule::{Action, Fetch, Round, Route, Schedule};
@@ -76,7 +76,9 @@ impl<'a> Call<'a> {
                 Some(Holder::Temporary(storage)) => {
                     call.buffers.spares.insert(0, storage.into_inner().expect("no panic"))
                 }
-                Some(holder) if schedule.written[store] => unsafe { holder.give_back(views.arrays[store], call.post) },
+                Some(Holder::Borrowed(part)) if schedule.written[store] => unsafe {
+                    copy_from_all(&part, views.arrays[store], call.post)
+                },
                 _ => {}
             }
         }

@@ -40,36 +40,13 @@ impl<'a> Holder<'a> {
             return Self::Given(part, from_fn(|axis| if is_split(axis) { 0 } else { views.firsts[array][axis] }));
         }
         let Some(layout) = keeping.layout.clone() else { return Self::Whole(raw) };
-        let (order, mut values) = (memory_order(&raw.strides[..layout.shape.len()]), Vec::new());
+        let order = memory_order(&raw.strides[..layout.shape.len()]);
         let stays = is_written && !views.is_sliced(array) && layout.parts() == post.size;
         let part = Box::new(Part::new(layout, keeping.element, order, post.new_number()));
-        unsafe {
-            raw.fetch(false);
-            let own = Selection::of_lists(&part.layout.indices(post.rank));
-            own.pack(whole(raw, keeping.element, &part.layout), &mut values);
-            own_box(&part).unpack(lock(&part.storage).memory(), &mut &values[..]);
-        }
+        unsafe { copy_own(raw, &part) };
         match unsafe { raw.residence.as_ref() }.filter(|_| stays) {
             Some(residence) => Self::Given(residence.part.get_or_init(|| part), [0; DIMS]),
             None => Self::Borrowed(part),
-        }
-    }
-
-    /// Gives every rank all that was written to a borrowed array.
-    ///
-    /// # Safety
-    /// `raw` is that array.
-    pub unsafe fn give_back(&self, raw: RawArray, post: &mut Post) {
-        let Self::Borrowed(part) = self else { return };
-        let (mut storage, mut own) = (lock(&part.storage), Vec::new());
-        unsafe { own_box(part).pack(storage.memory(), &mut own) };
-        unsafe { raw.fetch(true) };
-        let mut all = &post.all_gather(&own)[..];
-        for rank in 0..post.size {
-            unsafe {
-                Selection::of_lists(&part.layout.indices(rank))
-                    .unpack(whole(raw, storage.element, &part.layout), &mut all)
-            }
         }
     }
 
@@ -147,13 +124,37 @@ fn own_box(part: &Part) -> Selection {
     Selection::of_box(&Bounds::of_shape(part.own.map(|extent| extent as isize)))
 }
 
-fn whole(raw: RawArray, element: usize, layout: &Layout) -> Memory {
-    let order = memory_order(&raw.strides[..layout.shape.len()]);
-    Memory {
-        first: raw.first,
-        strides: raw.strides.map(|stride| stride.wrapping_mul(element as isize)),
-        element,
-        order,
+/// An ordinary array with so many axes.
+pub fn whole(raw: RawArray, element: usize, axes: usize) -> Memory {
+    let strides = raw.strides.map(|stride| stride.wrapping_mul(element as isize));
+    Memory { first: raw.first, strides, element, order: memory_order(&raw.strides[..axes]) }
+}
+
+/// Fills a part from an ordinary array.
+///
+/// # Safety
+/// The part was made for that array, which is borrowed.
+pub unsafe fn copy_own(raw: RawArray, part: &Part) {
+    let (Layout { cluster, shape, .. }, mut storage, mut values) = (&part.layout, lock(&part.storage), Vec::new());
+    unsafe {
+        raw.fetch(false);
+        Selection::of_lists(&part.layout.indices(cluster.rank()))
+            .pack(whole(raw, storage.element, shape.len()), &mut values);
+        own_box(part).unpack(storage.memory(), &mut &values[..]);
+    }
+}
+
+/// Fills an ordinary array from the parts of all ranks.
+///
+/// # Safety
+/// As for `copy_own`, and the array may be written.
+pub unsafe fn copy_from_all(part: &Part, raw: RawArray, post: &mut Post) {
+    let (mut storage, mut own) = (lock(&part.storage), Vec::new());
+    unsafe {
+        own_box(part).pack(storage.memory(), &mut own);
+        raw.fetch(true);
+        let (mut all, memory) = (&post.all_gather(&own)[..], whole(raw, storage.element, part.layout.shape.len()));
+        (0..post.size).for_each(|rank| Selection::of_lists(&part.layout.indices(rank)).unpack(memory, &mut all));
     }
 }
 

@@ -16,6 +16,7 @@ mod schedule;
 mod selection;
 mod spread;
 mod task;
+pub mod trial;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;

@@ -61,6 +61,7 @@ pub fn rank_axes(spreads: &[Spread]) -> Vec<(usize, usize)> {
 
 /// Ends the run, since a region that declined would have to run on whole fields.
 pub fn refuse(stage: &Stage, what: &str, way_out: impl Display) -> ! {
+    super::trial::leave_quietly();
     match stage.notes.map_or(0, |notes| notes.line) {
         0 => panic!("a statement of this program cannot be distributed: {what}. {way_out}"),
         line => panic!("the loop at line {line} cannot be distributed: {what}. {way_out}"),
@@ -192,10 +193,6 @@ pub fn refuse_the_indivisible(chain: &Chain, spreads: &[Spread]) {
                     refuse(stage, "an index from data may lead anywhere along an axis that is split", way_out);
                 }
             }
-        }
-        if is_grid && stage.kernel().is_some_and(|kernel| kernel.mesh.is_some()) {
-            let way_out = "Distribute its elements with `by_owner` or `by_curve`";
-            refuse(stage, "the program follows neighbour tables, but its fields are in blocks", way_out);
         }
     }
 }

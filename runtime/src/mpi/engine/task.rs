@@ -48,6 +48,7 @@ pub struct Task {
     pub points: usize,
     /// Those that it hands over.
     pub reductions: Vec<Reduction>,
+    may_read_tables: bool,
     plans: Mutex<Vec<(Key, Prepared)>>,
 }
 
@@ -133,13 +134,19 @@ impl Draft {
         let slots = stores.iter().filter_map(|(_, (_, slot))| *slot).collect();
         let renumbered =
             |(_, (store, _)): (_, (Store, _))| Store { backing: store.backing.map(|own| numbers[own]), ..store };
-        let stores = stores.into_iter().map(renumbered).collect();
+        let mut stores = Vec::from_iter(stores.into_iter().map(renumbered));
+        // The planner for meshes counts from zero, and reads a table from the start of its memory.
+        let is_mesh = self.stages.iter().filter_map(Stage::kernel).any(|kernel| kernel.mesh.is_some());
+        for store in stores.iter_mut().filter(|_| is_mesh) {
+            (store.origin, store.shape) = ([0; DIMS], store.bounds().hi);
+        }
         let kernels = self.stages.iter().filter(|stage| stage.kernel().is_some());
         let points = kernels.map(|stage| stage.bounds.volume() as usize).sum();
         (!self.stages.is_empty()).then(|| Task {
             chain: Chain { stages: vec![Tree::Leaf(self.stages)], stores, reductions: problem.reductions },
             slots,
             points,
+            may_read_tables: problem.is_mesh(),
             reductions,
             plans: Mutex::default(),
         })
@@ -162,7 +169,7 @@ impl Task {
             ((places, rayon::current_num_threads(), TUNING.get(), profile::is_on()), lock(&self.plans));
         let known = plans.iter().position(|(own, _)| *own == key).map(|at| plans.remove(at).1);
         // Tables that have changed once may do so in every call.
-        let reads_tables = known.is_none();
+        let reads_tables = known.is_none() && self.may_read_tables;
         let prepare = || unsafe { Prepared::new(self.placed(&key.0), region, arrays, reads_tables) };
         let plan =
             known.filter(|plan| unsafe { plan.suits(arrays) }).unwrap_or_else(|| timed(Activity::Planning, 0, prepare));

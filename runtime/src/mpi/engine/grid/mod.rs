@@ -128,12 +128,20 @@ fn lay_out(problem: &Problem, store: usize, requests: &Requests) -> (Vec<Store>,
     (stores, sizes)
 }
 
+/// Whether the kernel may reach one argument through the address of another that is the same array.
+fn shares_addresses(stage: &Stage) -> bool {
+    stage.kernel().is_some_and(|kernel| kernel.mesh.is_some() || kernel.cuda.is_some())
+}
+
 /// For a strip, `old` has the sources of each store, and what the round writes.
 fn task(problem: &Problem, share: Share, old: Option<(&[Vec<Source>], &[Points])>) -> Option<Task> {
     let Share { boxes, results, demand: Demand { wanted, mut stages } } = share;
     let mut clusters = vec![Vec::new(); problem.stores.len()];
-    for (access, footprint) in stages.iter().flat_map(Stage::footprints) {
-        absorb(&mut clusters[access.store], footprint, 0);
+    for stage in &stages {
+        for (access, footprint) in stage.footprints() {
+            let sharers = stage.footprints().filter(|(other, _)| other.store == access.store && shares_addresses(stage));
+            absorb(&mut clusters[access.store], Bounds::hull(sharers.map(|(_, own)| own)).unwrap_or(footprint), 0);
+        }
     }
     let (mut draft, mut endings) = (Draft::default(), Vec::new());
     let mut place = |store: usize, cluster: &Bounds| {

@@ -1,11 +1,14 @@
 //! Finds the loop over the elements in each stage, and the tables that it follows. Refuses what a new numbering would
 //! change.
 
+use std::sync::Arc;
+
+use super::super::super::layout::Owners;
 use super::super::problem::Problem;
 use super::super::spread::{place, refuse};
 use crate::kernel::ScalarBytes;
-use crate::link::{IndexSource, Indirect};
-use crate::plan::chain::Stage;
+use crate::link::{IndexSource, Indirect, Threshold};
+use crate::plan::chain::{Stage, Subscript};
 
 const KEEP_NUMBERS_APART: &str = "Each rank numbers the elements in its own way, so work such a value out when the fields \
                                   are made, and keep it in a field of its own";
@@ -33,7 +36,7 @@ pub struct Target {
     pub offset: isize,
 }
 
-/// A test of a table's entries that must not tell one element from another.
+/// A test of indices that must not tell one element from another.
 pub struct Limit {
     stage: Stage,
     scalar: Option<(usize, usize)>,
@@ -46,7 +49,7 @@ impl Limit {
         // SAFETY: an integer lies there.
         let value = self.scalar.map_or(0, |(at, size)| integer(unsafe { scalars[at..at + size].assume_init_ref() }));
         if (1..self.elements as isize).contains(&value.saturating_add(self.offset)) {
-            refuse(&self.stage, "it compares an entry of a table with the number of an element", KEEP_NUMBERS_APART);
+            refuse(&self.stage, "it compares an element's number with another's", KEEP_NUMBERS_APART);
         }
     }
 }
@@ -93,7 +96,7 @@ impl Loops<'_> {
                 );
             }
         }
-        let follows = |along: Along, store: usize, dim: usize, own: &crate::plan::chain::Subscript| {
+        let follows = |along: Along, store: usize, dim: usize, own: &Subscript| {
             own.scale != 0 && own.dim == along.dim && self.kinds[store].is_none_or(|(_, own)| own != dim)
         };
         let along = found?;
@@ -123,6 +126,11 @@ impl Loops<'_> {
                 let what = "an index is more than an entry of a table, less one or not, or those entries also serve as numbers";
                 refuse(stage, what, KEEP_NUMBERS_APART);
             }
+            if kind.is_some()
+                && gather.types.iter().any(|name| !["i32", "u32", "i64", "u64", "isize", "usize"].contains(name))
+            {
+                refuse(stage, &format!("it follows a table of {:?}", gather.types), "Use integers of 32 or 64 bits");
+            }
             for &source in gather.sources {
                 match (source, kind) {
                     (IndexSource::Entry { table, offset }, Some(kind)) => {
@@ -139,8 +147,8 @@ impl Loops<'_> {
         }
         for &(table, _) in &tables {
             let is_field = self.problem.views.parts.get(table).is_some_and(Option::is_some);
-            if !is_field || written[table] || self.problem.stores[table].element < 4 {
-                let way_out = "Make it beforehand with `distribute` or `from_shape_fn`, with entries of 32 or 64 bits";
+            if !is_field || written[table] {
+                let way_out = "Make it beforehand with `distribute` or `from_shape_fn`";
                 refuse(stage, "it follows a table that is not a distributed field, or that these loops write", way_out);
             }
             if others.contains(&table) {
@@ -150,15 +158,33 @@ impl Loops<'_> {
         tables
     }
 
-    /// `target` says where a table leads, if the stage follows it.
-    pub fn limits(&self, stage: &Stage, target: impl Fn(usize) -> Option<(isize, usize)>) -> Vec<Limit> {
-        let limit = |own: &crate::link::Threshold| {
-            let (offset, elements) = target(stage.accesses[own.table].store)?;
+    /// `tables` are those that the stage follows.
+    pub fn limits(
+        &self,
+        stage: &Stage,
+        along: Option<Along>,
+        tables: &[(usize, Target)],
+        owners: &[Arc<Owners>],
+    ) -> Vec<Limit> {
+        let limit = |&Threshold { source, scalar, offset }: &Threshold| {
+            // What to add to an index from the source, to get an element of this kind.
+            let (kind, shift) = match source {
+                IndexSource::Entry { table, offset } => {
+                    let (_, target) = tables.iter().find(|own| own.0 == stage.accesses[table].store)?;
+                    (target.kind, target.offset - offset)
+                }
+                IndexSource::Own(dim) => {
+                    along.filter(|along| along.dim == dim).map(|along| (along.kind, along.shift))?
+                }
+            };
+            if matches!(source, IndexSource::Own(_)) && shift != 0 {
+                refuse(stage, "it computes with the number of its element", KEEP_NUMBERS_APART);
+            }
             Some(Limit {
                 stage: stage.clone(),
-                scalar: own.scalar,
-                offset: own.offset.saturating_add(offset),
-                elements,
+                scalar,
+                offset: offset.saturating_add(shift),
+                elements: owners[kind].count(),
             })
         };
         stage.notes.iter().flat_map(|notes| notes.thresholds).filter_map(limit).collect()

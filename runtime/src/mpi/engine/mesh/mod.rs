@@ -200,9 +200,6 @@ fn examine(
             None => tables.push(Table::new(loops.problem, store, target)),
         }
     }
-    let target = |store: usize| {
-        followed.iter().find(|own| own.0 == store).map(|(_, own)| (own.offset, owners[own.kind].count()))
-    };
-    limits.extend(loops.limits(stage, target));
+    limits.extend(loops.limits(stage, along, &followed, owners));
     Traced { along, halo: Vec::new(), tables: followed.iter().map(|&(store, _)| store).collect() }
 }

@@ -1,0 +1,134 @@
+//! What cannot be distributed ends the run, with the line and the way out.
+
+use foehn::{Field1, Field2, program};
+use ndarray::prelude::*;
+
+use crate::{assert_has, assert_same_on_any_cluster, failure, noise};
+
+const SCAN: u32 = line!() + 4;
+#[program(strict)]
+fn scan(a: &mut Field2<f64>) {
+    let (nk, ni) = a.dim();
+    for k in 1..nk {
+        for i in 0..ni {
+            a[[k, i]] += a[[k - 1, i]];
+        }
+    }
+}
+
+#[test]
+fn a_scan_along_a_split_axis() {
+    let message = failure(|cluster| scan(&mut cluster.blocks([9]).zeros((9, 9))));
+    assert_has(&message, &[&format!("line {SCAN} cannot be distributed: it is a scan"), "Split another axis"]);
+    assert_same_on_any_cluster(|cluster| {
+        let mut a = cluster.blocks([9]).along([1]).from_shape_fn((9, 9), |(k, i)| noise(k, i));
+        scan(&mut a);
+        a.gather_all()
+    });
+}
+
+const ORDERED_SUM: u32 = line!() + 5;
+#[program]
+fn ordered_sum(a: &Field1<f64>) -> f64 {
+    let mut total = 0.0;
+    'serial: for i in 0..a.len() {
+        total += a[i];
+    }
+    total
+}
+
+#[test]
+fn an_ordered_sum() {
+    let message = failure(|cluster| _ = ordered_sum(&cluster.blocks([9]).zeros(9)));
+    assert_has(&message, &[&format!("line {ORDERED_SUM} needs the whole"), "`foehn::Sum`"]);
+}
+
+#[program(strict)]
+fn double(a: &mut ArrayRef1<f64>) {
+    *a *= 2.0;
+}
+
+#[test]
+fn a_host_statement() {
+    let (message, line) = (failure(|cluster| cluster.blocks([9]).zeros(9)[4] = 1.0), line!());
+    assert_has(&message, &[&format!("line {line} needs the whole of a field of shape [9]"), "`local_mut` or `gather`"]);
+    let (message, line) = (failure(|cluster| double(&mut cluster.blocks([9]).zeros(9))), line!());
+    assert_has(&message, &[&format!("line {line} needs"), "as a `Field`, not an `ArrayRef`"]);
+}
+
+#[program(strict)]
+fn shifted(a: &Field1<f64>, by: usize, out: &mut Field1<f64>) {
+    for i in 0..out.len() {
+        out[i] = a[i + by];
+    }
+}
+
+#[test]
+fn a_region_that_declines() {
+    let message = failure(|cluster| shifted(&cluster.blocks([9]).zeros(9), 1, &mut cluster.blocks([9]).zeros(9)));
+    assert_has(&message, &["needs the whole", "an index is out of range"]);
+}
+
+#[program(strict)]
+fn look_up(a: &Field1<f64>, places: &Field1<usize>, out: &mut Field1<f64>) {
+    for i in 0..out.len() {
+        out[i] = a[places[i]];
+    }
+}
+
+#[test]
+fn an_index_from_data_along_a_split_axis() {
+    let message = failure(|cluster| {
+        let grid = cluster.blocks([9]);
+        look_up(&grid.zeros(9), &grid.zeros(9), &mut grid.zeros(9));
+    });
+    assert_has(&message, &["cannot be distributed: an index from data", "`gather_all`"]);
+    assert_same_on_any_cluster(|cluster| {
+        let grid = cluster.blocks([9]);
+        let (whole, mut out) = (grid.from_shape_fn(9, |i| noise(i, 0)).gather_all().into(), grid.zeros(9));
+        look_up(&whole, &grid.from_shape_fn(9, |i| i * 5 % 9), &mut out);
+        out.gather_all()
+    });
+}
+
+#[program(strict)]
+fn unused_quotients(a: &Field1<i32>, out: &mut Field1<i32>) {
+    let quotients = Array1::from_shape_fn(a.len(), |i| 100 / a[i]);
+    for i in 0..2 {
+        out[i] = quotients[i];
+    }
+}
+
+#[test]
+fn a_panic_in_a_value_that_no_rank_needs_is_not_lost() {
+    let message = failure(|cluster| {
+        let grid = cluster.blocks([9]);
+        unused_quotients(&grid.from_shape_fn(9, |i| 7 - i as i32), &mut grid.zeros(9));
+    });
+    assert_has(&message, &["divide by zero"]);
+}
+
+#[test]
+fn a_call_that_only_one_rank_makes() {
+    for lone in 0..3 {
+        let message = failure(|cluster| {
+            let grid = cluster.blocks([9]);
+            let mut a = grid.zeros(9);
+            if cluster.rank() == lone {
+                drop(if lone == 0 { a.gather() } else { Some(a.local_mut().to_owned()) });
+            }
+            shifted(&a, 1, &mut grid.zeros(8));
+        });
+        assert_has(&message, &["have not done the same things", "out of any test of the rank"]);
+    }
+}
+
+#[test]
+fn decompositions_that_do_not_fit() {
+    assert_has(&failure(|cluster| drop(cluster.by_owner([0, 3]))), &["element 1 is given to rank 3", "only 3 ranks"]);
+    assert_has(&failure(|cluster| drop(cluster.blocks_of([&[4, 5]]))), &["[2] blocks for 3 ranks"]);
+    assert_has(&failure(|cluster| drop(cluster.by_curve(&[[0.0], [f64::NAN]]))), &["element 1 lies at [NaN]"]);
+    assert_has(&failure(|cluster| drop(cluster.blocks([4, 5]).zeros::<f64, _>(4))), &["has no axis 1"]);
+    assert_has(&failure(|cluster| drop(cluster.by_owner([0, 1]).zeros::<f64, _>((5, 2)))), &["2 elements", "`along`"]);
+    assert_has(&failure(|cluster| drop(cluster.blocks([4]).scatter::<f64, Ix1>(None))), &["rank 0 must pass"]);
+}
