@@ -49,7 +49,8 @@ impl<F: Copy> Twin<F> {
         #[cfg(feature = "mpi")]
         {
             let text = format!("{data:?}{}", std::panic::Location::caller());
-            let (seed, mut on_ranks) = (text.bytes().fold(0, |seed, byte| (31 * seed + u64::from(byte)) % 65521), Vec::new());
+            let (seed, mut on_ranks) =
+                (text.bytes().fold(0, |seed, byte| (31 * seed + u64::from(byte)) % 65521), Vec::new());
             foehn::testing::on_random_ranks(seed, || on_ranks = call(self.compiled, &mut data.clone()).bits());
             assert_same_bits(plain, on_ranks, &format!("on ranks, {data:?}"));
         }

@@ -145,3 +145,17 @@ impl Arg {
         (arg, offsets)
     }
 }
+
+impl super::Kernel {
+    /// The first argument of the same array whose subscripts differ from this one's by no size. The two ends of a
+    /// periodic axis are not near, and on a rank they lie in different memory.
+    pub fn first_near(&self, arg: usize) -> usize {
+        fn sizes(arg: &Arg) -> impl Iterator<Item = &[(Expr, i64)]> {
+            arg.subscripts
+                .iter()
+                .map(|own| if let Subscript::Affine { offset, .. } = own { &offset.terms[..] } else { &[] })
+        }
+        let own = &self.args[arg];
+        self.args.iter().position(|other| other.array == own.array && sizes(other).eq(sizes(own))).unwrap_or(arg)
+    }
+}

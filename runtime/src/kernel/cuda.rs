@@ -10,6 +10,8 @@ pub struct Cuda {
     pub types: &'static [&'static str],
     /// For each array, one of the kernel's accesses to it.
     pub arrays: &'static [usize],
+    /// For each access, the one whose address it uses.
+    pub shared: &'static [usize],
     /// By their positions among the region's scalars, each of which is a word.
     pub scalars: &'static [usize],
     /// The elementary functions that it calls.

@@ -7,7 +7,7 @@ use ndarray::prelude::*;
 use crate::{assert_same_on_any_cluster, noise};
 
 #[program(strict)]
-fn periodic(a: &mut Field2<f64>, b: &mut Field2<f64>, steps: usize) {
+pub fn periodic(a: &mut Field2<f64>, b: &mut Field2<f64>, steps: usize) {
     let (ny, nx) = a.dim();
     for _ in 0..steps {
         for j in 0..ny {

@@ -1,6 +1,8 @@
 //! Programs on distributed fields. The ranks are threads, except in `processes`.
 
 mod fields;
+#[cfg(feature = "cuda")]
+mod gpu;
 mod grids;
 mod meshes;
 mod processes;

@@ -4,19 +4,19 @@ use ndarray::prelude::*;
 
 use crate::{assert_has, assert_same_on_any_cluster, failure, noise};
 
-const CELLS: usize = 60;
-const EDGES: usize = 85;
+pub const CELLS: usize = 60;
+pub const EDGES: usize = 85;
 const NONE: u32 = u32::MAX;
 
-struct Mesh {
-    cells: Decomposition,
+pub struct Mesh {
+    pub cells: Decomposition,
     edges: Decomposition,
     /// Numbered from one, with zero to skip.
     c2e: Field2<i32>,
     e2c: Field2<u32>,
 }
 
-fn mesh(cluster: &Cluster) -> Mesh {
+pub fn mesh(cluster: &Cluster) -> Mesh {
     let cell_of = |e: usize, side: usize| (e * CELLS / EDGES + 7 * side) % CELLS;
     let cells = cluster.by_curve(&Vec::from_iter((0..CELLS).map(|c| [(c % 8) as f64, (c / 8) as f64])));
     let edges = cluster.by_owner((0..EDGES).map(|e| cells.owner([cell_of(e, 0)])));
@@ -31,7 +31,7 @@ fn mesh(cluster: &Cluster) -> Mesh {
 }
 
 #[program(strict)]
-fn diffuse(mesh: &Mesh, h: &mut Field2<f64>, weight: &[f64], walls: usize, steps: usize) {
+pub fn diffuse(mesh: &Mesh, h: &mut Field2<f64>, weight: &[f64], walls: usize, steps: usize) {
     let (levels, cells) = h.dim();
     let edges = mesh.e2c.nrows();
     for _ in 0..steps {
@@ -144,8 +144,12 @@ fn numbers(e2c: &Field2<u32>, h: &Field1<f64>, out: &mut Field1<f64>, way: usize
 
 #[test]
 fn what_a_new_numbering_would_change_is_refused() {
-    let reasons =
-        ["computes with the number", "also serve as numbers", "something other than its loop", "compares an element's number"];
+    let reasons = [
+        "computes with the number",
+        "also serve as numbers",
+        "something other than its loop",
+        "compares an element's number",
+    ];
     for (way, reason) in reasons.into_iter().enumerate() {
         let message = failure(|cluster| {
             let Mesh { cells, edges, e2c, .. } = mesh(cluster);

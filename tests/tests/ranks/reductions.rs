@@ -4,7 +4,7 @@ use foehn::{Field2, Sum, program};
 use crate::{assert_same_on_any_cluster, noise};
 
 #[program(strict)]
-fn measure(a: &Field2<f64>) -> ([f64; 3], [usize; 3], bool) {
+pub fn measure(a: &Field2<f64>) -> ([f64; 3], [usize; 3], bool) {
     let (ny, nx) = a.dim();
     let mut energy = Sum::new();
     let (mut peak, mut least, mut first, mut last, mut count, mut is_odd) = (f64::MIN, f64::MAX, 0, 0, 0, false);

@@ -46,10 +46,12 @@ pub fn kernel(
     let (axes, cost) = (kernel.axes.map(variant_name), kernel.cost);
     let types = types.into_iter().map(|ty| type_name(region, ty));
     let scalars = invariants.into_iter().map(|invariant| scalars.number(invariant));
+    let shared = (0..kernel.args.len()).map(|arg| kernel.first_near(arg));
     let kernel = quote!(Kernel::for_gpu([#(Axis::#axes),*], #cost, #mesh, Cuda {
         text: #text,
         types: &[#(#types::NAME),*],
         arrays: &[#(#arrays),*],
+        shared: &[#(#shared),*],
         scalars: &[#(#scalars),*],
         functions: &[#(#functions),*],
         reports: &[#(#reports),*],

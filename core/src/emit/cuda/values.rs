@@ -96,7 +96,7 @@ impl<'a> Code<'a> {
     /// The user's name for the argument's array, in letters that are safe, and a number that keeps it apart.
     pub fn array(&mut self, arg: usize) -> String {
         let array = self.kernel.args[arg].array;
-        let first = self.kernel.args.iter().position(|own| own.array == array).unwrap_or(arg);
+        let first = self.kernel.first_near(arg);
         let words = self.region.arrays[array].name.split(|letter: char| !letter.is_ascii_alphanumeric());
         let name = Vec::from_iter(words.filter(|word| !word.is_empty())).join("_").to_lowercase();
         let lead = if name.starts_with(char::is_alphabetic) { "" } else { "a" };

@@ -17,6 +17,7 @@ use super::schedule::{Fetch, Requests, Round, Route, ask, reduction};
 use super::spread::Spread;
 use super::task::{Draft, Slot, Task, packed, window};
 use crate::bounds::{Bounds, DIMS, Points};
+use crate::kernel::Kernel;
 use crate::link::Mode;
 use crate::plan::chain::{Stage, Store, Traffic};
 
@@ -128,9 +129,13 @@ fn lay_out(problem: &Problem, store: usize, requests: &Requests) -> (Vec<Store>,
     (stores, sizes)
 }
 
-/// Whether the kernel may reach one argument through the address of another that is the same array.
-fn shares_addresses(stage: &Stage) -> bool {
-    stage.kernel().is_some_and(|kernel| kernel.mesh.is_some() || kernel.cuda.is_some())
+/// Whether the kernel may reach one argument through the address of the other.
+fn share_an_address(stage: &Stage, a: usize, b: usize) -> bool {
+    match stage.kernel() {
+        Some(Kernel { cuda: Some(cuda), .. }) => cuda.shared[a] == cuda.shared[b],
+        Some(Kernel { mesh: Some(_), .. }) => stage.accesses[a].store == stage.accesses[b].store,
+        _ => a == b,
+    }
 }
 
 /// For a strip, `old` has the sources of each store, and what the round writes.
@@ -138,9 +143,10 @@ fn task(problem: &Problem, share: Share, old: Option<(&[Vec<Source>], &[Points])
     let Share { boxes, results, demand: Demand { wanted, mut stages } } = share;
     let mut clusters = vec![Vec::new(); problem.stores.len()];
     for stage in &stages {
-        for (access, footprint) in stage.footprints() {
-            let sharers = stage.footprints().filter(|(other, _)| other.store == access.store && shares_addresses(stage));
-            absorb(&mut clusters[access.store], Bounds::hull(sharers.map(|(_, own)| own)).unwrap_or(footprint), 0);
+        for (arg, access) in stage.accesses.iter().enumerate() {
+            let sharers = stage.footprints().enumerate().filter(|&(other, _)| share_an_address(stage, arg, other));
+            let hull = Bounds::hull(sharers.map(|(_, (_, footprint))| footprint));
+            absorb(&mut clusters[access.store], hull.expect("it shares its own"), 0);
         }
     }
     let (mut draft, mut endings) = (Draft::default(), Vec::new());
