@@ -137,7 +137,7 @@ impl Draft {
         let mut stores = Vec::from_iter(stores.into_iter().map(renumbered));
         // The planner for meshes counts from zero, and reads a table from the start of its memory.
         let is_mesh = self.stages.iter().filter_map(Stage::kernel).any(|kernel| kernel.mesh.is_some());
-        for store in stores.iter_mut().filter(|_| is_mesh) {
+        for store in stores.iter_mut().filter(|_| is_mesh && !problem.views.region.is_for_gpu) {
             (store.origin, store.shape) = ([0; DIMS], store.bounds().hi);
         }
         let kernels = self.stages.iter().filter(|stage| stage.kernel().is_some());

@@ -64,9 +64,10 @@ impl Mesh {
             rounds.into_iter().zip(traced).rev().map(|(stages, traced)| tracer.round(stages, traced)).collect();
         let numberings =
             Vec::from_iter(owners.iter().zip(tracer.halos).map(|(own, halo)| Numbering::new(own.clone(), halo)));
-        for (keeping, kind) in problem.keepings.iter_mut().zip(&kinds) {
-            if let (Some(keeping), &Some((kind, dim))) = (keeping, kind) {
-                keeping.room[dim] = numberings[kind].count();
+        for (store, kind) in kinds.iter().enumerate() {
+            let first = first_index(problem, problem.spreads[store].shift);
+            if let (Some(keeping), &Some((kind, dim))) = (&mut problem.keepings[store], kind) {
+                (keeping.origin[dim], keeping.room[dim]) = (first, numberings[kind].count());
             }
         }
         Self { kinds, numberings, tables, limits, traces }
@@ -97,11 +98,12 @@ impl Mesh {
                     .entry((store, is_table))
                     .or_insert_with(|| self.store(problem, store, is_table, &mut draft));
             }
-            let renumbering = along.and_then(|along| self.renumber(&mut local, along));
+            let renumbering = along.and_then(|along| self.renumber(problem, &mut local, along));
             let parts = match along {
                 Some(along) => {
                     let runs = self.numberings[along.kind].runs(along.range(stage), &halo).into_iter();
-                    runs.map(|run| stage.bounds.with(along.dim, run.start, run.end)).collect()
+                    let first = first_index(problem, along.shift);
+                    runs.map(|run| stage.bounds.with(along.dim, first + run.start, first + run.end)).collect()
                 }
                 None if matches!(stage.code, Code::Accumulate { .. }) && problem.rank > 0 => Vec::new(),
                 None => vec![stage.bounds],
@@ -117,9 +119,10 @@ impl Mesh {
         if let Some(table) = self.tables.iter().position(|table| is_table && table.store == store) {
             return draft.add(self.tables[table].local_store(self.numbering(store).0), Some(Slot::Table(table)));
         }
-        let whole = problem.stores[store].bounds();
-        let bounds =
-            self.kinds[store].map_or(whole, |(kind, dim)| whole.with(dim, 0, self.numberings[kind].count() as isize));
+        let (whole, first) = (problem.stores[store].bounds(), first_index(problem, problem.spreads[store].shift));
+        let local =
+            |(kind, dim): (usize, usize)| whole.with(dim, first, first + self.numberings[kind].count() as isize);
+        let bounds = self.kinds[store].map_or(whole, local);
         if problem.keepings[store].is_some() {
             return draft.kept(problem, store, &bounds);
         }
@@ -137,6 +140,7 @@ impl Mesh {
             let own = &mut access.subscripts[dim];
             match loops.gather(stage, arg) {
                 Some(_) => own.reach = [0, self.numberings[kind].count() as isize - 1],
+                None if problem.views.region.is_for_gpu => {}
                 None => own.offset = -own.reach[0],
             }
         }
@@ -144,10 +148,10 @@ impl Mesh {
     }
 
     /// Has a reduction rank the rank's first element as the loop's first.
-    fn renumber(&self, stage: &mut Stage, along: Along) -> Option<Renumbering> {
+    fn renumber(&self, problem: &Problem, stage: &mut Stage, along: Along) -> Option<Renumbering> {
         let (owners, range) = (self.numberings[along.kind].owners.clone(), along.range(stage));
         let Code::Accumulate { ranking, .. } = &mut stage.code else { return None };
-        let first = owners.own_among(range.clone()).start as isize;
+        let first = first_index(problem, along.shift) + owners.own_among(range.clone()).start as isize;
         ranking.offset += (stage.bounds.lo[along.dim] - first) * ranking.strides[along.dim];
         Some(Renumbering { owners, ranking: *ranking, dim: along.dim, range })
     }
@@ -170,7 +174,9 @@ impl Mesh {
             let select = |(rank, request): &(usize, Vec<isize>)| {
                 let (ends, elements) = request.split_at(2 * DIMS);
                 let &[lo, hi] = ends.as_chunks().0 else { unreachable!("a box has two ends") };
-                let locals = elements.iter().map(|&own| numbering.local(own as u32).expect("it is numbered") as isize);
+                let first = first_index(problem, problem.spreads[store].shift);
+                let locals =
+                    elements.iter().map(|&own| first + numbering.local(own as u32).expect("it is numbered") as isize);
                 let selection = Selection::of_box(&Bounds { lo, hi }).with(dim, locals);
                 ((*rank, selection.count() * problem.stores[store].element), selection)
             };
@@ -180,6 +186,12 @@ impl Mesh {
         };
         ask(problem, &asked, post).into_iter().map(fetch).collect()
     }
+}
+
+/// The index of local element 0, in a loop or a store whose index 0 was element `shift`. The CPU's planner counts from
+/// zero. The GPU's kernels add their subscripts' offsets themselves, so there the shift has to stay.
+fn first_index(problem: &Problem, shift: isize) -> isize {
+    if problem.views.region.is_for_gpu { -shift } else { 0 }
 }
 
 /// Adds the stage's tables and limits to the others.
