@@ -148,7 +148,7 @@ sources! {
     [S: Data, D: Dimension] ArrayBase<S, D> where [S: DataMut]: S::Elem, D, |a| (**a).raw(), (**a).raw_mut(), (**a).extents();
     [T, D: Dimension] Field<T, D>: T, D,
         |a| a.residence.describe(a.values.raw()), { a.shed_values(); a.residence.describe(a.values.raw_mut()) },
-        a.values.extents();
+        padded(a.shape());
     [T] Vec<T>: T, Ix1, |a| a[..].raw(), a[..].raw_mut(), [a.len(), 1, 1, 1];
     [A: Source + ?Sized] &mut A where [A: Sink]: A::Element, A::Rank, |a| (**a).raw(), (**a).raw_mut(), (**a).extents();
     [A: Source + ?Sized] Box<A> where [A: Sink]: A::Element, A::Rank, |a| (**a).raw(), (**a).raw_mut(), (**a).extents();

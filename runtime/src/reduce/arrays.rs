@@ -31,6 +31,7 @@ macro_rules! ndarrays {
             type Element = $element;
             type Rank = $rank;
 
+            #[track_caller]
             fn array(&self) -> &ArrayRef<$element, $rank> {
                 let $a = self;
                 $get
@@ -56,6 +57,7 @@ impl<A: Ndarray + ?Sized> Leaf<&A> {
         true
     }
 
+    #[track_caller]
     pub fn exact_sum(self) -> Option<A::Element> {
         let array = self.0.array();
         sum_as::<f64, _, _>(array).or_else(|| sum_as::<f32, _, _>(array))
@@ -63,6 +65,7 @@ impl<A: Ndarray + ?Sized> Leaf<&A> {
 }
 
 impl<A: Ndarray<Rank = Ix1> + ?Sized, B: Ndarray<Rank = Ix1>> Leaf<(&A, &B)> {
+    #[track_caller]
     pub fn exact_dot(self) -> Option<A::Element> {
         let (a, b) = (self.0.0.array(), self.0.1.array());
         dot_as::<f64, _, _>(a, b).or_else(|| dot_as::<f32, _, _>(a, b))

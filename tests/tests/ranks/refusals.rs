@@ -43,6 +43,12 @@ fn an_ordered_sum() {
     assert_has(&message, &[&format!("line {ORDERED_SUM} needs the whole"), "`foehn::Sum`"]);
 }
 
+const PRINTED_SUM: u32 = line!() + 3;
+#[program]
+fn printed_sum(a: &Field1<f64>) -> String {
+    format!("{}", a.sum())
+}
+
 #[program(strict)]
 fn double(a: &mut ArrayRef1<f64>) {
     *a *= 2.0;
@@ -50,6 +56,8 @@ fn double(a: &mut ArrayRef1<f64>) {
 
 #[test]
 fn a_host_statement() {
+    let message = failure(|cluster| _ = printed_sum(&cluster.blocks([9]).zeros(9)));
+    assert_has(&message, &[&format!("line {PRINTED_SUM} needs the whole")]);
     let (message, line) = (failure(|cluster| cluster.blocks([9]).zeros(9)[4] = 1.0), line!());
     assert_has(&message, &[&format!("line {line} needs the whole of a field of shape [9]"), "`local_mut` or `gather`"]);
     let (message, line) = (failure(|cluster| double(&mut cluster.blocks([9]).zeros(9))), line!());

@@ -33,8 +33,11 @@ pub fn cut(stages: Vec<Tree<Vec<Stage>>>, depth: &mut impl FnMut(&[Stage]) -> us
             }
             // What comes before the first step, such as filling a border, is not worth an exchange of its own.
             let starts = Vec::from_iter((first..stages.len()).filter(|&number| stages[number].starts_step).skip(1));
-            let start =
-                if starts.is_empty() { None } else { starts.iter().nth_back(depth(&stages[first..]).max(1) - 1) };
+            let start = starts.first().and_then(|_| {
+                // Rounds of equal depth waste the least.
+                let (count, depth) = (starts.len() + 1, depth(&stages[first..]).max(1));
+                starts.iter().nth_back(count.div_ceil(((count + depth / 2) / depth).max(1)) - 1)
+            });
             steps.push(Step::Round(stages.split_off(*start.unwrap_or(&first))));
         }
         steps.reverse();
