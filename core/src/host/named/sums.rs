@@ -29,9 +29,11 @@ pub fn make_exact(expr: &mut syn::Expr) -> bool {
         bind(&other, argument);
     }
     let receiver = &call.receiver;
+    // A field that is distributed panics, and names the line of this method.
+    let method = syn::Ident::new(&format!("exact_{}", call.method), call.method.span());
     let exact = match call.args.first() {
-        Some(argument) => quote!(::foehn::__private::Leaf((&#receiver, &(#argument))).exact_dot()),
-        None => quote!(::foehn::__private::Leaf(&#receiver).exact_sum()),
+        Some(argument) => quote!(::foehn::__private::Leaf((&#receiver, &(#argument))).#method()),
+        None => quote!(::foehn::__private::Leaf(&#receiver).#method()),
     };
     *expr = syn::Expr::Verbatim(quote!(::core::convert::identity(match (#(#values,)*) {
         #[allow(unused_mut, unused_parens)]
