@@ -37,7 +37,8 @@ fn hdiff_sends_two_rows_to_each_neighbour_once() {
 }
 
 /// Each sweep moves a value one row. One exchange for `s` sweeps therefore needs `s` rows of `a`, and the two fixed
-/// ends of `s - 1` rows of `b`. An exchange for each sweep would take `s` messages for about the same bytes.
+/// ends of `s - 1` rows of `b`. Footprints are boxes, which adds the two ends of the farthest row of `a`.
+/// An exchange for each sweep would take `s` messages for about the same bytes.
 #[test]
 fn jacobi_2d_sends_one_deep_halo_for_many_steps() {
     let (rows, columns) = (300, 100);

@@ -40,6 +40,7 @@ pub struct Coverage {
     pub panics: usize,
     pub optimised: bool,
     pub vectorised: bool,
+    pub distributed: bool,
 }
 
 /// The outputs of a call, or the message that it panicked with.
@@ -66,6 +67,15 @@ impl Twin {
                 }
                 coverage.optimised |= counts.compiled > 0;
                 coverage.vectorised |= counts.vector_points > 0;
+            }
+            #[cfg(feature = "mpi")]
+            {
+                let (seed, tuning, mut actual) = (rng.u32(..).into(), tuning(rng), Ok(Vec::new()));
+                let work = || actual = tuned(tuning, || outcome(self.compiled, &data));
+                coverage.distributed |= foehn::testing::on_random_ranks(seed, work) > 0;
+                if let Some(difference) = self.difference(&expected, &actual) {
+                    return Err(format!("{difference}\n{trial:?}\non ranks from the seed {seed}, {tuning:?}"));
+                }
             }
         }
         Ok(coverage)

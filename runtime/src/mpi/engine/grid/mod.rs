@@ -132,6 +132,7 @@ fn lay_out(problem: &Problem, store: usize, requests: &Requests) -> (Vec<Store>,
 /// Whether the kernel may reach one argument through the address of the other.
 fn share_an_address(stage: &Stage, a: usize, b: usize) -> bool {
     match stage.kernel() {
+        #[cfg(feature = "cuda")]
         Some(Kernel { cuda: Some(cuda), .. }) => cuda.shared[a] == cuda.shared[b],
         Some(Kernel { mesh: Some(_), .. }) => stage.accesses[a].store == stage.accesses[b].store,
         _ => a == b,

@@ -63,12 +63,13 @@ fn main() -> Result<ExitCode> {
     }
     let count = |test: fn(&Coverage) -> bool| agreeing.iter().filter(|coverage| test(coverage)).count();
     println!(
-        "{} programs: {} findings, {invalid} invalid, {} agree ({} optimised, {} vectorised, {} mostly panic)",
+        "{} programs: {} findings, {invalid} invalid, {} agree ({} optimised, {} vectorised, {} on ranks, {} mostly panic)",
         seeds.len(),
         failures.len(),
         agreeing.len(),
         count(|coverage| coverage.optimised),
         count(|coverage| coverage.vectorised),
+        count(|coverage| coverage.distributed),
         count(|coverage| coverage.panics > TRIALS / 2),
     );
     failures.sort_by_key(|failure| failure.program.code.len());

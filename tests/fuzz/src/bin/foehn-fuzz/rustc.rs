@@ -23,6 +23,7 @@ impl Rustc {
         let cargo = Command::new(env!("CARGO"))
             .args(["build", "--profile=fuzz", "--lib", "--message-format=json-render-diagnostics"])
             .args(cfg!(feature = "cuda").then_some("--features=cuda"))
+            .args(cfg!(feature = "mpi").then_some("--features=mpi"))
             .current_dir(env!("CARGO_MANIFEST_DIR"))
             .stderr(Stdio::inherit())
             .output()
