@@ -50,7 +50,12 @@ const MODELS: [Model; 3] = [
 
 impl Model {
     /// What `measure` says of a step on each rank, once the constant fields have been sent.
-    fn step<R: Send>(&self, size: usize, grid: [usize; 2], measure: impl Fn(&Cluster, &mut dyn FnMut()) -> R + Sync) -> Vec<R> {
+    fn step<R: Send>(
+        &self,
+        size: usize,
+        grid: [usize; 2],
+        measure: impl Fn(&Cluster, &mut dyn FnMut()) -> R + Sync,
+    ) -> Vec<R> {
         let work = |cluster: &Cluster| {
             let mut step = (self.set_up)(cluster, grid);
             step();
@@ -101,7 +106,13 @@ fn main() {
         let (seconds, points) = model.alone([model.whole; 2]);
         for [down, across] in CLUSTERS {
             let share = (model.block as f64 / model.whole as f64).powi(2);
-            model.print_row("weak", down * across, [down * model.block, across * model.block], seconds / points, seconds * share);
+            model.print_row(
+                "weak",
+                down * across,
+                [down * model.block, across * model.block],
+                seconds / points,
+                seconds * share,
+            );
         }
         for size in CLUSTERS.map(|[down, across]| down * across) {
             model.print_row("strong", size, [model.whole; 2], seconds / points, seconds / size as f64);

@@ -65,7 +65,7 @@ pub fn compare<T: Scalar, D: Dimension>(
     assert!(shape == other, "`{name}` has the shape {shape:?}, and its reference {other:?}");
     let [own, theirs] = [field, reference].map(|field| field.residence.part().map(|part| &part.layout));
     assert!(
-        theirs.is_none_or(|theirs| own.is_some_and(|own| own.splits == theirs.splits)),
+        theirs.is_none_or(|theirs| own.is_some() && theirs.indices(theirs.cluster.rank()) == field.own_indices()),
         "`{name}` and its reference are distributed differently: `gather_all` the reference, or `scatter` it alike"
     );
     let (indices, wanted) = (field.own_indices(), reference.local());

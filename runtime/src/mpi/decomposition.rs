@@ -107,7 +107,8 @@ impl Decomposition {
     /// A field of zeros, or of `false`.
     #[track_caller]
     pub fn zeros<T: Scalar, D: Dimension>(&self, shape: impl ShapeBuilder<Dim = D>) -> Field<T, D> {
-        self.from_shape_fn(shape, |_| T::default())
+        let empty = Array::<(), D>::uninit(shape);
+        self.field(empty.raw_dim(), memory_order(empty.strides()))
     }
 
     /// A field with `value(index)` at each global index. Each rank calls it only for those that it owns.
@@ -120,8 +121,7 @@ impl Decomposition {
         shape: impl ShapeBuilder<Dim = D>,
         mut value: impl FnMut(D::Pattern) -> T,
     ) -> Field<T, D> {
-        let empty = Array::<(), D>::uninit(shape);
-        let mut field = self.field(empty.raw_dim(), memory_order(empty.strides()));
+        let mut field = self.zeros(shape);
         let indices = field.own_indices();
         at_indices(field.local_mut(), &indices, |index, own| *own = value(index.into_pattern()));
         field

@@ -22,6 +22,8 @@ mod world;
 pub use cluster::{Cluster, ClusterError};
 pub use compare::{Mismatch, compare};
 pub use decomposition::Decomposition;
-pub(crate) use part::{Part, lock};
+pub(crate) use part::Part;
+#[cfg(feature = "cuda")]
+pub(crate) use part::lock;
 #[cfg(feature = "mpi")]
 pub use {post::Traffic, threads::ranks};

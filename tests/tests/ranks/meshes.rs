@@ -111,6 +111,25 @@ fn a_changed_table_is_followed_and_an_unchanged_one_is_not_planned_again() {
     });
 }
 
+#[program(strict)]
+fn add_side(mesh: &Mesh, side: usize, flux: &Field1<f64>, out: &mut Field1<f64>) {
+    for c in 0..out.len() {
+        if mesh.c2e[[c, side]] != 0 {
+            out[c] += flux[(mesh.c2e[[c, side]] - 1) as usize];
+        }
+    }
+}
+
+#[test]
+fn each_call_may_follow_another_slot_of_a_table() {
+    assert_same_on_any_cluster(|cluster| {
+        let mesh = mesh(cluster);
+        let (flux, mut out) = (mesh.edges.from_shape_fn(EDGES, |e| noise(e, 3)), mesh.cells.zeros(CELLS));
+        (0..3).for_each(|side| add_side(&mesh, side, &flux, &mut out));
+        out.gather_all()
+    });
+}
+
 #[test]
 fn an_entry_out_of_range_is_reported() {
     let message = failure(|cluster| {

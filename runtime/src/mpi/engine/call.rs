@@ -6,14 +6,14 @@ use std::sync::Mutex;
 
 use rustc_hash::FxBuildHasher;
 
-use super::super::part::{Buffer, Halo, Storage, lock};
-use super::super::post::Post;
 use super::holder::{Holder, copy_from_all, dot};
 use super::mesh::Renumbering;
 use super::problem::{Keeping, Views};
 use super::schedule::{Action, Fetch, Round, Route, Schedule};
 use super::task::{Slot, Task};
 use crate::kernel::ScalarBytes;
+use crate::mpi::part::{Buffer, Halo, Storage, lock};
+use crate::mpi::post::Post;
 use crate::plan::Tree;
 use crate::plan::chain::{Code, Stage};
 use crate::plan::reductions::Reduction;

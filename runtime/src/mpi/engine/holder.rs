@@ -3,13 +3,13 @@
 use std::array::from_fn;
 use std::sync::{Mutex, MutexGuard};
 
-use super::super::layout::{Layout, Split};
-use super::super::part::{Part, Storage, lock, memory_order};
-use super::super::post::Post;
 use super::problem::{Keeping, Views};
 use super::selection::{Memory, Selection};
 use crate::bounds::{Bounds, DIMS};
 use crate::link::RawArray;
+use crate::mpi::layout::{Layout, Split};
+use crate::mpi::part::{Part, Storage, lock, memory_order};
+use crate::mpi::post::Post;
 
 pub enum Holder<'a> {
     /// An ordinary array, of which every rank has all.

@@ -26,7 +26,6 @@ use rustc_hash::FxHashMap;
 use self::call::{Buffers, Call};
 use self::problem::{Problem, Views};
 use self::schedule::Schedule;
-use super::part::lock;
 use crate::kernel::ScalarBytes;
 use crate::link::{RawArray, Region};
 use crate::profile::{Activity, timed};
@@ -61,9 +60,7 @@ pub unsafe fn launch(
     post.begin("in a program", (&key, region.arrays.len(), region.steps.len(), region.is_for_gpu));
 
     let key = (std::ptr::from_ref(region).addr(), key);
-    let version = |array: usize| views.parts[array].map(|part| lock(&part.storage).version);
-    let suits =
-        |schedule: &&Arc<Schedule>| schedule.tables.iter().all(|table| version(table.store) == Some(table.version));
+    let suits = |schedule: &&Arc<Schedule>| schedule.tables.iter().all(|table| table.suits(&views));
     let schedule = match engine.schedules.get(&key).filter(suits) {
         Some(schedule) => schedule.clone(),
         None => {

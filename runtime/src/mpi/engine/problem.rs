@@ -2,15 +2,15 @@
 
 use std::array::from_fn;
 
-use super::super::layout::{Layout, Split};
-use super::super::part::{lock, memory_order};
-use super::super::post::Post;
-use super::super::{Cluster, Part};
 use super::grid;
 use super::rounds::{self, Step};
 use super::spread::{self, Spread};
 use crate::bounds::{Bounds, DIMS, Order, Points};
 use crate::link::{RawArray, Region};
+use crate::mpi::layout::{Layout, Split};
+use crate::mpi::part::{lock, memory_order};
+use crate::mpi::post::Post;
+use crate::mpi::{Cluster, Part};
 use crate::plan::chain::{Stage, Store, Traffic};
 use crate::plan::{Tree, fills, unroll};
 

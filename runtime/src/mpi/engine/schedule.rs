@@ -2,12 +2,12 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use super::super::post::{Post, from_bytes, to_bytes};
 use super::problem::{Keeping, Problem};
 use super::rounds::Step;
 use super::selection::Selection;
 use super::task::Task;
 use super::{grid, mesh};
+use crate::mpi::post::{Post, from_bytes, to_bytes};
 use crate::plan::Tree;
 use crate::plan::chain::{Code, Stage};
 use crate::plan::reductions::Reduction;

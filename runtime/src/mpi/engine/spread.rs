@@ -5,11 +5,11 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use super::super::layout::{Blocks, Owners, Split};
 use super::problem::Views;
 use crate::bounds::{Bounds, DIMS};
 use crate::kernel::Axis;
 use crate::link::{IndexSource, Mode};
+use crate::mpi::layout::{Blocks, Owners, Split};
 use crate::plan::SCALARS_SLOT;
 use crate::plan::chain::{Access, Chain, Stage, Store, Subscript};
 

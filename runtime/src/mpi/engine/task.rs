@@ -2,12 +2,12 @@
 
 use std::sync::Mutex;
 
-use super::super::part::lock;
 use super::problem::Problem;
 use super::schedule::reduction;
 use crate::bounds::{Bounds, DIMS, Order};
 use crate::kernel::ScalarBytes;
 use crate::link::{Mode, RawArray, Region};
+use crate::mpi::part::lock;
 use crate::plan::chain::{Access, Chain, Code, Home, Placement, Stage, Store};
 use crate::plan::reductions::Reduction;
 use crate::plan::{FIRST_OUTER_SLOT, Plan, Tree};

@@ -7,14 +7,14 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
-use super::super::layout::{Blocks, Layout, Owners, Split};
-use super::super::part::{Buffer, Part, memory_order, strides};
-use super::super::{Cluster, ranks};
 use super::holder::{copy_from_all, copy_own, whole};
 use super::selection::Selection;
 use crate::bounds::{Bounds, DIMS};
 use crate::kernel::ScalarBytes;
 use crate::link::{RawArray, Region, Source, Step};
+use crate::mpi::layout::{Blocks, Layout, Owners, Split};
+use crate::mpi::part::{Buffer, Part, memory_order, strides};
+use crate::mpi::{Cluster, ranks};
 use crate::target::with_value;
 use crate::testing::{TUNING, tuned};
 use crate::{Field1, run};

@@ -11,7 +11,6 @@ use std::collections::BTreeMap;
 
 use self::demand::{Demand, absorb, joined, touching};
 use self::shares::Share;
-use super::super::post::Post;
 use super::problem::Problem;
 use super::schedule::{Fetch, Requests, Round, Route, ask, reduction};
 use super::spread::Spread;
@@ -19,6 +18,7 @@ use super::task::{Draft, Slot, Task, packed, window};
 use crate::bounds::{Bounds, DIMS, Points};
 use crate::kernel::Kernel;
 use crate::link::Mode;
+use crate::mpi::post::Post;
 use crate::plan::chain::{Stage, Store, Traffic};
 
 /// What a further round costs, in vector instructions: some five microseconds, and a pass over the rank's arrays.

@@ -1,10 +1,10 @@
 //! Divides what a rank has to compute into an interior, which needs nothing from other ranks, and strips around it.
 
-use super::super::problem::Problem;
-use super::super::schedule::reduction;
-use super::super::spread::rank_axes;
 use super::demand::{Demand, touching};
 use crate::bounds::{Bounds, Points};
+use crate::mpi::engine::problem::Problem;
+use crate::mpi::engine::schedule::reduction;
+use crate::mpi::engine::spread::rank_axes;
 use crate::plan::chain::Stage;
 
 /// No axis is longer.

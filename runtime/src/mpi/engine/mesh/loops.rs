@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use super::super::super::layout::Owners;
-use super::super::problem::Problem;
-use super::super::spread::{place, refuse};
 use crate::kernel::ScalarBytes;
 use crate::link::{IndexSource, Indirect, Threshold};
+use crate::mpi::engine::problem::Problem;
+use crate::mpi::engine::spread::{place, refuse};
+use crate::mpi::layout::Owners;
 use crate::plan::chain::{Stage, Subscript};
 
 const KEEP_NUMBERS_APART: &str = "Each rank numbers the elements in its own way, so work such a value out when the fields \

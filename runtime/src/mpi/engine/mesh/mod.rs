@@ -18,8 +18,6 @@ pub use self::numbering::Renumbering;
 pub use self::tables::LocalTable;
 use self::tables::Table;
 use self::trace::{Trace, Traced, Tracer};
-use super::super::layout::Owners;
-use super::super::post::Post;
 use super::problem::Problem;
 use super::rounds::Step;
 use super::schedule::{Fetch, Requests, Round, Route, ask};
@@ -27,6 +25,8 @@ use super::selection::Selection;
 use super::spread::refuse;
 use super::task::{Draft, Slot};
 use crate::bounds::{Bounds, DIMS};
+use crate::mpi::layout::Owners;
+use crate::mpi::post::Post;
 use crate::plan::Tree;
 use crate::plan::chain::{Code, Stage};
 

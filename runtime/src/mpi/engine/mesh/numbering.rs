@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::super::super::layout::Owners;
+use crate::mpi::layout::Owners;
 use crate::plan::reductions::Ranking;
 
 pub struct Numbering {

@@ -5,22 +5,22 @@ use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
-use super::super::super::layout::Owners;
-use super::super::super::part::Buffer;
-use super::super::super::post::{Post, from_bytes, to_bytes};
-use super::super::holder::{Holder, dot};
-use super::super::problem::Problem;
-use super::super::selection::{Memory, Selection};
-use super::super::task::packed;
 use super::loops::{Target, integer};
 use super::numbering::Numbering;
-use crate::bounds::{Bounds, Order};
+use crate::bounds::{Bounds, DIMS, Order};
+use crate::mpi::engine::holder::{Holder, dot};
+use crate::mpi::engine::problem::{Problem, Views};
+use crate::mpi::engine::selection::{Memory, Selection};
+use crate::mpi::engine::task::packed;
+use crate::mpi::layout::Owners;
+use crate::mpi::part::{Buffer, lock};
+use crate::mpi::post::{Post, from_bytes, to_bytes};
 use crate::plan::chain::Store;
 
 pub struct Table {
     pub store: usize,
     pub target: Target,
-    version: u64,
+    source: Source,
     /// The dimension of its rows.
     dim: usize,
     /// How one row is laid out.
@@ -31,11 +31,24 @@ pub struct Table {
     halo: FxHashMap<u32, Vec<u8>>,
 }
 
-/// A table in the numbering of one schedule, which is right for as long as the field has this version.
+/// A table in the numbering of one schedule, which is right for as long as the field is what it was made from.
 pub struct LocalTable {
-    pub store: usize,
-    pub version: u64,
+    store: usize,
+    source: Source,
     pub values: Mutex<Buffer>,
+}
+
+/// A field's version, and where the region's slice of it begins.
+type Source = Option<(u64, [isize; DIMS])>;
+
+fn source(views: &Views, store: usize) -> Source {
+    views.parts[store].map(|part| (lock(&part.storage).version, views.firsts[store]))
+}
+
+impl LocalTable {
+    pub fn suits(&self, views: &Views) -> bool {
+        self.source == source(views, self.store)
+    }
 }
 
 impl Table {
@@ -48,18 +61,8 @@ impl Table {
         let memory = Memory { order: by_rows(order, dim), ..holder.memory(keeping, false) };
         // SAFETY: these are the rows that the rank owns.
         unsafe { Selection::of_box(&bounds.with(dim, 0, owners.own.len() as isize)).pack(memory, &mut own) };
-        let (row, version) =
-            (packed(&bounds.with(dim, 0, 1), keeping.element, order, &mut 0), holder.storage().map(|own| own.version));
-        Self {
-            store,
-            target,
-            version: version.expect("it is a field"),
-            dim,
-            row,
-            order,
-            own,
-            halo: FxHashMap::default(),
-        }
+        let row = packed(&bounds.with(dim, 0, 1), keeping.element, order, &mut 0);
+        Self { store, target, source: source(views, store), dim, row, order, own, halo: FxHashMap::default() }
     }
 
     fn own_row(&self, local: usize) -> &[u8] {
@@ -140,7 +143,7 @@ impl Table {
             Selection::of_box(&store.bounds())
                 .unpack(Memory { first, strides, element: size, order }, &mut &entries[..])
         };
-        LocalTable { store: self.store, version: self.version, values: Mutex::new(values) }
+        LocalTable { store: self.store, source: self.source, values: Mutex::new(values) }
     }
 }
 

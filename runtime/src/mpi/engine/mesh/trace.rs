@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::super::super::layout::Owners;
-use super::super::super::post::Post;
 use super::loops::{Along, Loops};
 use super::tables::Table;
 use crate::bounds::{Bounds, Points};
 use crate::link::{IndexSource, Mode};
+use crate::mpi::layout::Owners;
+use crate::mpi::post::Post;
 use crate::plan::chain::Stage;
 
 /// What is wanted of a store: some points of a column, for each of some elements.
