@@ -4,7 +4,7 @@
 //! of floats gives `None`.
 
 use proc_macro2::Span;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 
 /// Says whether it changed anything.
 pub fn make_exact(expr: &mut syn::Expr) -> bool {
@@ -31,9 +31,10 @@ pub fn make_exact(expr: &mut syn::Expr) -> bool {
     let receiver = &call.receiver;
     // A field that is distributed panics, and names the line of this method.
     let method = syn::Ident::new(&format!("exact_{}", call.method), call.method.span());
+    let method = quote_spanned!(method.span()=> .#method());
     let exact = match call.args.first() {
-        Some(argument) => quote!(::foehn::__private::Leaf((&#receiver, &(#argument))).#method()),
-        None => quote!(::foehn::__private::Leaf(&#receiver).#method()),
+        Some(argument) => quote!(::foehn::__private::Leaf((&#receiver, &(#argument))) #method),
+        None => quote!(::foehn::__private::Leaf(&#receiver) #method),
     };
     *expr = syn::Expr::Verbatim(quote!(::core::convert::identity(match (#(#values,)*) {
         #[allow(unused_mut, unused_parens)]

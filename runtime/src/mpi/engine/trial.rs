@@ -118,12 +118,13 @@ impl<'a> Trial<'a> {
             let axis = dims.iter().position(|&own| own == dim).expect("it is divided");
             let (length, run) = (shape[axis], 1 + self.pick(8, "run"));
             let cut = |block: usize| (length * block + self.pick(parts, (length, block))) / parts;
-            let cuts = (0..parts).map(cut).chain([length]).map(|cut| cut as isize).collect();
+            let mut cuts = Vec::from_iter((0..parts).map(cut).chain([length]).map(|cut| cut as isize));
+            cuts.sort_unstable();
             let owners = (0..length).map(|element| self.pick(parts, (length, element / run)));
             let split = if self.is_mesh {
                 Split::Owners(Arc::new(Owners::new(owners, cluster)))
             } else {
-                Split::Blocks(Blocks { cuts, stride })
+                Split::Blocks(Blocks { cuts: cuts.into(), stride })
             };
             (splits[axis], stride) = (Some(split), stride * parts);
         }
