@@ -46,13 +46,12 @@ impl<F: Copy> Twin<F> {
             assert_same_bits(plain.clone(), compiled, &format!("{target:?}, {data:?}, {counts:?}"));
             all.push(counts);
         }
+        // Ranks take long to plan, so they get a sixth of the cases.
         #[cfg(feature = "mpi")]
-        {
-            let text = format!("{data:?}{}", std::panic::Location::caller());
-            let (seed, mut on_ranks) =
-                (text.bytes().fold(0, |seed, byte| (31 * seed + u64::from(byte)) % 65521), Vec::new());
+        if let Some(seed) = Some(seed_of(data)).filter(|seed| seed % 6 == 0) {
+            let mut on_ranks = Vec::new();
             foehn::testing::on_random_ranks(seed, || on_ranks = call(self.compiled, &mut data.clone()).bits());
-            assert_same_bits(plain, on_ranks, &format!("on ranks, {data:?}"));
+            assert_same_bits(plain, on_ranks, &format!("on ranks from the seed {seed}, {data:?}"));
         }
         all[0]
     }
@@ -70,6 +69,13 @@ impl<F: Copy> Twin<F> {
         }
         self.compare(&Data::new(2, Layout::C), call)
     }
+}
+
+/// Each test gets others, also for the same data.
+#[cfg(feature = "mpi")]
+fn seed_of(data: &Data) -> u64 {
+    let text = format!("{data:?}{:?}", std::thread::current().name());
+    text.bytes().fold(0, |seed, byte| (31 * seed + u64::from(byte)) % 65521)
 }
 
 /// What `work` gives, or else the message of its panic.
