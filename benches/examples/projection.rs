@@ -92,7 +92,7 @@ impl Model {
             "| `{}` | {scaling} | {size} | {exchanges} | {messages} | {:.0} | {:.0}% | {:.3} | {:.0}% |",
             self.name,
             bytes as f64 / 1e3,
-            1e2 * redundant,
+            1e2 * redundant.max(0.0),
             1e3 * time,
             1e2 * ideal / time,
         );
