@@ -1,0 +1,23 @@
+//! Twelve programs from as many fields, written without a thought for the compiler. Each comes in three versions.
+
+#![expect(clippy::duplicate_mod, reason = "one text is built with and without the attribute")]
+#![allow(clippy::needless_range_loop, reason = "this is how scientists write")]
+
+mod by_hand;
+mod problems;
+
+#[path = "."]
+mod with_foehn {
+    use foehn::program;
+    pub mod programs;
+}
+
+#[path = "."]
+mod without {
+    use no_program::program;
+    pub mod programs;
+}
+
+pub use problems::{PROBLEMS, Problem, Run};
+use with_foehn::programs as compiled;
+use without::programs as plain;
