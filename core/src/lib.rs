@@ -10,6 +10,7 @@ mod emit;
 mod explain;
 mod foreign;
 mod frontend;
+mod guesses;
 mod host;
 mod ir;
 mod lower;
@@ -17,6 +18,7 @@ mod options;
 mod refusal;
 mod simplify;
 
+pub use guesses::{Declarations, guess_constants};
 use proc_macro2::TokenStream;
 use quote::quote;
 

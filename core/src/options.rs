@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
-use syn::parse::{Parse, Parser};
+use syn::parse::{Parse, ParseStream, Parser};
 
 use crate::ir::{DIMS, Hints};
 
@@ -20,6 +20,8 @@ pub struct Options {
     pub hints: Hints,
     /// The temporaries that the hints name.
     pub hinted: Vec<syn::Ident>,
+    /// The macro's own [guesses](crate::guess_constants), by place.
+    pub guesses: Vec<(String, i64)>,
 }
 
 /// The program can be called from other languages.
@@ -54,6 +56,12 @@ impl Options {
                     options.opaque.extend(name.path.segments.last().map(|last| last.ident.clone()));
                     Ok(())
                 })?,
+                Some("__guesses") => {
+                    let list;
+                    syn::parenthesized!(list in option.input);
+                    options.guesses =
+                        std::iter::from_fn(|| (!list.is_empty()).then(|| guess(&list))).collect::<Result<_, _>>()?
+                }
                 // The attribute adds this one itself, under `FOEHN_DEBUG=nan`.
                 Some("__trap") => options.hints.traps = true,
                 Some(hint @ ("store" | "inline")) if option.input.peek(syn::token::Paren) => {
@@ -104,6 +112,10 @@ impl Options {
 }
 
 /// A list of one to `most` positive literals.
+pub fn guess(input: ParseStream) -> syn::Result<(String, i64)> {
+    Ok((input.parse::<syn::LitStr>()?.value(), input.parse::<syn::LitInt>()?.base10_parse()?))
+}
+
 fn sizes(option: &ParseNestedMeta, most: usize) -> syn::Result<Vec<usize>> {
     let list;
     syn::parenthesized!(list in option.input);

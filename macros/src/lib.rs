@@ -1,5 +1,7 @@
 //! The `#[program]` attribute. Name it through the `foehn` crate.
 
+mod files;
+
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Mutex, PoisonError};
@@ -29,6 +31,7 @@ pub fn program(options: TokenStream, item: TokenStream) -> TokenStream {
     let site = foehn_core::Site { id: unique_id(&item), seems_associated: seems_associated() };
     let traps = std::env::var("FOEHN_DEBUG").is_ok_and(|mode| mode.trim().eq_ignore_ascii_case("nan"));
     let options = if traps { TokenStream::from_iter("__trap,".parse().into_iter().chain([options])) } else { options };
+    let options = TokenStream::from_iter([files::guesses(&item), options]);
     foehn_core::expand(options.into(), item.into(), site).into()
 }
 

@@ -1,6 +1,7 @@
 //! Twelve programs from as many fields, written without a thought for the compiler. Each comes in three versions.
 
 #![expect(clippy::duplicate_mod, reason = "one text is built with and without the attribute")]
+#![deny(deprecated, reason = "every loop is compiled")]
 #![allow(clippy::needless_range_loop, reason = "this is how scientists write")]
 
 mod by_hand;

@@ -28,8 +28,10 @@ fn every_version_gives_the_plain_results() {
                 );
             };
             let counts = tuned(Tuning { threads: Some(threads), ..Tuning::default() }, || counted(compare));
-            println!("{name} {counts:?}");
-            assert!(counts.compiled > 0, "{name}: {counts:?}");
+            assert!(
+                counts.compiled > 0 && counts.declined == 0 && counts.vector_points > counts.scalar_points,
+                "{name}: {counts:?}"
+            );
         }
     }
 }

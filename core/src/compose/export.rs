@@ -22,6 +22,7 @@ pub fn function(function: &syn::ImplItemFn, own_type: Option<&Ident>, options: &
         name: function.sig.ident.to_string(),
         fast_math: options.fast_math,
         hints: options.hints.temporaries.clone(),
+        guesses: options.guesses.clone(),
         listing: if source.is_ok() { listing(&function.sig, &function.block) } else { Literal::string("") },
         lines: Literal::string(source.as_ref().map_or("", |(_, lines)| lines)),
         source: source.map(|(text, _)| text).map_err(str::to_string),

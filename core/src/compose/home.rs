@@ -56,7 +56,7 @@ pub fn home(callee: &Callee, body: &syn::Block, library: &Rc<Library>) -> TokenS
     quote! {
         #[allow(unused, deprecated, private_interfaces, non_local_definitions, non_snake_case)]
         const _: () = {
-            use ::foehn::__private::{Fallback as _, Foreign as _, Reborrow as _};
+            use ::foehn::__private::{Fallback as _, Foreign as _, Reborrow as _, Referenced as _};
             #(#items)*
             pub struct __FoehnHome;
             impl ::foehn::__private::Program<__FoehnHome> for ::foehn::__private::Id<#id> {

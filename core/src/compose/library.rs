@@ -42,6 +42,8 @@ pub struct Function {
     pub source: Result<String, String>,
     /// See [`Hints::temporaries`](crate::ir::Hints::temporaries).
     pub hints: Vec<(String, bool)>,
+    /// See [`Options::guesses`](crate::options::Options::guesses).
+    pub guesses: Vec<(String, i64)>,
     /// Its text and lines, for reports. They stay literals, as most steps of a chain only pass them on.
     pub listing: Literal,
     pub lines: Literal,
@@ -219,11 +221,13 @@ impl ToTokens for Unit {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         let Self { id, height, links, functions } = self;
         let links = links.iter().map(|(key, link)| quote!(#key #link));
-        let functions = functions.iter().map(|Function { name, fast_math, source, hints, listing, lines, .. }| {
-            let (is_source, Ok(text) | Err(text)) = (source.is_ok(), source);
-            let hints = hints.iter().map(|(name, inlines)| quote!(#name #inlines));
-            quote!(#name #fast_math #is_source #text [#(#hints)*] #listing #lines)
-        });
+        let functions =
+            functions.iter().map(|Function { name, fast_math, source, hints, guesses, listing, lines, .. }| {
+                let (is_source, Ok(text) | Err(text)) = (source.is_ok(), source);
+                let hints = hints.iter().map(|(name, inlines)| quote!(#name #inlines));
+                let guesses = guesses.iter().map(|(place, value)| quote!(#place #value));
+                quote!(#name #fast_math #is_source #text [#(#hints)*] [#(#guesses)*] #listing #lines)
+            });
         tokens.extend(quote!(#id #height [#(#links)*] [#(#functions)*]));
     }
 }
@@ -238,8 +242,9 @@ impl Parse for Unit {
             let (name, fast_math, is_source, source) = (text(input)?, flag(input)?, flag(input)?, text(input)?);
             let source = if is_source { Ok(source) } else { Err(source) };
             let hints = list(input, |input| Ok((text(input)?, flag(input)?)))?;
+            let guesses = list(input, crate::options::guess)?;
             let (listing, lines, parsed) = (input.parse()?, input.parse()?, OnceCell::new());
-            Ok(Function { name, fast_math, source, hints, listing, lines, parsed })
+            Ok(Function { name, fast_math, source, hints, guesses, listing, lines, parsed })
         };
         let (id, height) = (number(input)?, number(input)? as usize);
         Ok(Self { id, height, links: list(input, link)?, functions: list(input, function)? })

@@ -44,11 +44,10 @@ pub fn leaf(place: &Place, access: Access) -> TokenStream {
         let argument = away.argument.as_ref().map(|(argument, _)| borrow(argument, access));
         return quote!(#home.#method(#argument));
     }
-    let (tokens, is_field) =
-        (&place.tokens, !place.is_constant() && place.name.contains('.') && !place.name.contains('('));
+    let is_field = !place.is_constant() && place.name.contains('.') && !place.name.contains('(');
     let method = match access {
         // A field of a packed struct cannot be borrowed.
-        Access::Scalar if is_field => return quote!(::foehn::__private::Leaf(&raw const #tokens).scalar()),
+        Access::Scalar if is_field => return by_pointer(place),
         Access::Scalar => quote!(scalar),
         Access::Source => quote!(source),
         Access::Sink => quote!(sink),
@@ -67,6 +66,10 @@ pub fn array_leaf(array: &OuterArray, is_written: bool) -> TokenStream {
         Some(borrow) => quote!(::foehn::__private::Leaf(#borrow).swapped()),
         None => leaf(&array.place, if is_written { Access::Sink } else { Access::Source }),
     }
+}
+
+fn by_pointer(Place { tokens, .. }: &Place) -> TokenStream {
+    quote!(::foehn::__private::Leaf(&raw const #tokens).scalar())
 }
 
 fn is_scalar_let(target: &Target, source: Source) -> bool {
@@ -125,6 +128,12 @@ pub fn call(
 
     let (mut witnesses, mut ties) = (Vec::new(), Vec::new());
     let leaves = Vec::from_iter(leaves(&links).map(|leaf| match leaf {
+        // A number can stand for a reference to one, but cannot be assigned to it.
+        Leaf::Input(_, place, _)
+            if links.outputs.iter().any(|own| matches!(&own.target, Target::Assign(own) if own.is(place))) =>
+        {
+            by_pointer(place)
+        }
         Leaf::Input(_, place, _) => self::leaf(place, Access::Scalar),
         Leaf::Array(array) => array_leaf(array, written.contains(&array.id)),
         Leaf::Type(ty, _) => quote!(::core::marker::PhantomData::<#ty>),
@@ -170,7 +179,7 @@ pub fn call(
         let (#(#patterns,)*) = {
             #[doc = #fingerprint]
             mod __foehn { #module }
-            use ::foehn::__private::{AsWritten as _, Fallback as _, Reborrow as _};
+            use ::foehn::__private::{AsWritten as _, Fallback as _, Reborrow as _, Referenced as _};
             #(let #witnesses = ::core::marker::PhantomData;)*
             let mut #declined = false;
             loop {

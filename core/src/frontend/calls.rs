@@ -118,26 +118,6 @@ impl<'a> Lifter<'a> {
         Ok(self.region.exprs.apply(Op::Cast, &[value], ty))
     }
 
-    /// The length comes from the turbofish, or else from the `let` that this is the value of.
-    pub(super) fn array_from_fn(&mut self, call: &'a syn::ExprCall, length: Option<usize>) -> Lift<Value<'a>> {
-        let given = || {
-            let syn::Expr::Path(path) = bare(&call.func) else { return None };
-            let syn::PathArguments::AngleBracketed(types) = &path.path.segments.last()?.arguments else { return None };
-            if let syn::GenericArgument::Const(length) = types.args.get(1)? { Some(length) } else { None }
-        };
-        let length = given().map(|length| self.constant_index(length)).transpose()?.or(length);
-        let reason = "the length of `array::from_fn` is not known";
-        let length = length.ok_or_else(|| {
-            crate::refusal::Refusal::new(call.paren_token.span.open(), reason, "give its `let` a type")
-        })?;
-        let function = self.eval(&call.args[0])?;
-        let part = |index: usize| {
-            let index = self.pattern(&[(index as i64).into()]);
-            self.call_value(&function, vec![index], call)
-        };
-        (0..length).map(part).collect::<Lift<_>>().map(Value::Tuple)
-    }
-
     pub(super) fn method_call(&mut self, call: &'a syn::ExprMethodCall) -> Lift<Value<'a>> {
         if let (true, syn::Expr::Call(conversion)) = (call.method == "unwrap", bare(&call.receiver))
             && let [ty, function] = &segments(&conversion.func)[..]

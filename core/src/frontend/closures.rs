@@ -71,6 +71,9 @@ impl<'a> Lifter<'a> {
                 .iter()
                 .zip(arguments.clone())
                 .try_for_each(|(pattern, argument)| lifter.bind(pattern, argument))?;
+            if let syn::ReturnType::Type(_, ty) = &syntax.output {
+                lifter.expect(&syntax.body, ty);
+            }
             let body = |lifter: &mut Self| lifter.at(Marked::Closure(syntax), |lifter| lifter.eval_copy(&syntax.body));
             let result = lifter.function_body(syntax, body)?;
             if let syn::ReturnType::Type(_, ty) = &syntax.output { lifter.annotate(result, ty) } else { Ok(result) }

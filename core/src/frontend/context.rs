@@ -31,6 +31,8 @@ pub struct Context {
     parsed: typed_arena::Arena<syn::Expr>,
     pub(super) fast_math: bool,
     pub hints: Hints,
+    /// See [`Options::guesses`].
+    pub(super) guesses: Vec<(String, i64)>,
     /// Those of a callee, whose spans say nothing.
     lines: Option<Rc<Lines>>,
     pub(super) library: Rc<Library>,
@@ -87,8 +89,8 @@ impl Context {
     }
 
     pub fn of_program(signature: &syn::Signature, body: &syn::Block, library: Rc<Library>, options: &Options) -> Self {
-        let (fast_math, hints) = (options.fast_math, options.hints.clone());
-        Self { unit: library.own().id, library, fast_math, hints, ..Self::new(signature, body) }
+        let (fast_math, hints, guesses) = (options.fast_math, options.hints.clone(), options.guesses.clone());
+        Self { unit: library.own().id, library, fast_math, hints, guesses, ..Self::new(signature, body) }
     }
 
     pub(super) fn of_library(library: Rc<Library>, fast_math: bool) -> Self {
@@ -121,6 +123,7 @@ impl Context {
             home,
             unit: callee.unit.id,
             fast_math: self.fast_math,
+            guesses: callee.function.guesses.clone(),
             lines: Some(callee.definition.lines.clone()),
             ..own
         })

@@ -238,7 +238,9 @@ impl<'a> Lifter<'a> {
 
     pub(super) fn constant_index(&mut self, index: &'a syn::Expr) -> Lift<usize> {
         let value = self.eval_as(index, Kind::Exactly("usize"))?;
-        let known = self.region.exprs.constant(value).and_then(|value| usize::try_from(value).ok());
+        // A survey has places for arguments, where a caller may have literals.
+        let known = self.region.exprs.constant(value).or(self.block.is_survey.then_some(0));
+        let known = known.and_then(|value| usize::try_from(value).ok());
         known.filter(|&value| value <= LONGEST_FIXED_ARRAY).ok_or_else(|| {
             let reason =
                 format!("the length or index of a local fixed array is not a literal up to {LONGEST_FIXED_ARRAY}");

@@ -29,22 +29,31 @@ pub fn survey(callee: &Callee, library: &Rc<Library>) -> Survey {
     let types = definition.syntax.sig.generics.type_params().map(|_| lifter.region.exprs.types.fresh(Kind::Float));
     let context = outside.enter(*callee, None, types.collect(), &[]);
     // A home takes every argument by reference.
-    let value = |parameter: &crate::compose::Parameter| {
+    lifter.context = context;
+    let mut value = |parameter: &'_ crate::compose::Parameter| {
         let (name, is_by_value) = (&parameter.name, !matches!(parameter.ty, syn::Type::Reference(_)));
         let place = Place::named(name.to_string(), quote!(#name), name.span());
-        Value::Outer(if is_by_value { place.deref() } else { place })
+        if is_by_value { lifter.taken_apart(place.deref(), &parameter.ty) } else { Value::Outer(place) }
     };
     let [constants, arguments] =
-        [&definition.constants, &definition.parameters].map(|own| own.iter().map(value).collect());
+        [&definition.constants, &definition.parameters].map(|own| own.iter().map(&mut value).collect());
     let start = lifter.mark();
     let result = lifter.run_body(context, *callee, constants, arguments);
 
     // A caller that passes a number of its own, and not a place, needs the declared type as well.
     let mut declared = DeclaredTypes(Vec::new());
     declared.visit_item_fn(&definition.syntax);
-    lifter.context = context;
     for ty in declared.0 {
         lifter.named_type(ty);
+        lifter.length_of_alias(ty);
+    }
+
+    // Arguments that are numbers may take a caller further than these places have come.
+    if result.is_err() {
+        let mut constants = Constants(Vec::new());
+        constants.visit_block(&definition.syntax.block);
+        constants.0.retain(|constant| !context.variables.contains(&constant.name));
+        constants.0.into_iter().for_each(|constant| _ = lifter.input(constant));
     }
 
     let written = lifter.written_since(&start);
@@ -76,6 +85,24 @@ impl<'a> Visit<'a> for DeclaredTypes<'a> {
 
     /// One of these may be a constant.
     fn visit_generic_argument(&mut self, _: &syn::GenericArgument) {}
+
+    fn visit_item(&mut self, _: &syn::Item) {}
+}
+
+/// The paths that are spelt as constants are.
+struct Constants(Vec<Place>);
+
+impl Visit<'_> for Constants {
+    fn visit_expr_path(&mut self, path: &syn::ExprPath) {
+        let place = Place::of_path(path);
+        self.0.extend(
+            (place.is_constant() && place.name.ends_with(|last: char| last.is_ascii_alphanumeric())).then_some(place),
+        );
+    }
+
+    fn visit_expr_call(&mut self, call: &syn::ExprCall) {
+        call.args.iter().for_each(|argument| self.visit_expr(argument));
+    }
 
     fn visit_item(&mut self, _: &syn::Item) {}
 }
@@ -124,6 +151,22 @@ pub struct Mark {
 }
 
 impl<'a> Lifter<'a> {
+    /// A fixed array as its entries, which is how a caller has it.
+    fn taken_apart(&mut self, place: Place, ty: &syn::Type) -> Value<'a> {
+        let (length, element) = match ty {
+            syn::Type::Array(array) => {
+                (self.constant_index(self.context.keep(array.len.clone())).ok(), Some(&*array.elem))
+            }
+            _ => (self.length_of_alias(ty), None),
+        };
+        let Some(length @ 1..) = length else { return Value::Outer(place) };
+        let entry = |number| match (place.clone().element(number), element) {
+            (entry, Some(element)) => self.taken_apart(entry, element),
+            (entry, None) => Value::Outer(entry),
+        };
+        Value::Tuple((0..length).map(entry).collect())
+    }
+
     pub(super) fn mark(&self) -> Mark {
         let (inputs, constructors) = (self.links.inputs.len(), self.links.constructors.len());
         Mark { inputs, constructors, maps: self.region.maps.len(), checks: self.block.body.checks.len() }

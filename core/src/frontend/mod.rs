@@ -10,6 +10,7 @@ mod closures;
 mod context;
 mod exits;
 mod expressions;
+mod fixed;
 mod folds;
 mod homes;
 mod iteration;

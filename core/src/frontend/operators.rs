@@ -237,9 +237,31 @@ impl<'a> Lifter<'a> {
             }
             let exprs = &mut self.region.exprs;
             let ty = signature.result.map_or(exprs.ty(receiver), |primitive| exprs.types.exactly(primitive));
-            Ok(self.apply(op, &operands, ty, name.span()))
+            Ok(self
+                .by_division(op, &operands, name.span())
+                .unwrap_or_else(|| self.apply(op, &operands, ty, name.span())))
         };
         Some(lift())
+    }
+
+    /// Two methods of unsigned integers, in the operations that the passes know.
+    fn by_division(&mut self, op: Op, operands: &[Expr], span: Span) -> Option<Expr> {
+        let (Op::Method(name @ ("div_ceil" | "is_multiple_of")), &[a, b]) = (op, operands) else { return None };
+        let exprs = &mut self.region.exprs;
+        let ty = exprs.ty(a);
+        let (zero, remainder) = (exprs.sum(0.into(), ty), exprs.apply(Op::Rem, &[a, b], ty));
+        if name == "is_multiple_of" {
+            let is_by_zero = exprs.compare(Op::Equal, b, zero);
+            let rest = if exprs.constant(b).is_some_and(|b| b != 0) {
+                remainder
+            } else {
+                exprs.select(is_by_zero, a, remainder)
+            };
+            return Some(exprs.compare(Op::Equal, rest, zero));
+        }
+        let has_rest = exprs.compare(Op::Less, zero, remainder);
+        let (one_more, quotient) = (exprs.apply(Op::Cast, &[has_rest], ty), self.apply(Op::Div, &[a, b], ty, span));
+        Some(self.region.exprs.apply(Op::Add, &[quotient, one_more], ty))
     }
 }
 

@@ -151,6 +151,9 @@ impl<'a> Lifter<'a> {
                 lifter.bind(&parameter.pattern, value)?;
             }
             let body = &definition.syntax.block;
+            if let syn::ReturnType::Type(_, ty) = &definition.syntax.sig.output {
+                lifter.expect_of(body, ty);
+            }
             let result = lifter.function_body(body, |lifter| lifter.statements(body))?;
             match &definition.syntax.sig.output {
                 syn::ReturnType::Type(_, ty) => lifter.passed_as(result, ty),

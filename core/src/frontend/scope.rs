@@ -34,6 +34,8 @@ pub struct Names<'a> {
     pub has_turned_views: bool,
     /// The arrays that the region's own `let`s get from operations and calls, with the expressions that give them.
     pub initialisers: Vec<(ArrayId, *const syn::Expr)>,
+    /// Calls of `array::from_fn`, each with the type that its value is declared to have.
+    pub expected: Vec<(&'a syn::ExprCall, &'a syn::Type)>,
     pub loops: usize,
     pub read_only: Vec<ArrayId>,
     /// Names in patterns that were taken for constants because of their capitals, but may be new variables.
@@ -214,6 +216,13 @@ impl<'a> Lifter<'a> {
             }
             (syn::Type::Infer(_), value) => Ok(value),
             (_, value) if value.is_struct() => Ok(value),
+            // An alias, which may decide the types of literals.
+            (syn::Type::Path(_), value @ Value::Tuple(_)) => {
+                let mut types = Vec::new();
+                self.scalar_types(value.clone(), &mut types);
+                self.names.shared_types.extend(types.into_iter().map(|ty| (ty, self.statement)));
+                Ok(value)
+            }
             (_, value @ (Value::Scalar(_) | Value::Element(..))) => {
                 let (expr, declared) = (self.scalar(value, ty)?, self.named_type(ty));
                 let own = self.region.exprs.ty(expr);

@@ -43,21 +43,14 @@ impl<'a> Lifter<'a> {
     }
 
     fn initial_value(&mut self, pattern: &'a syn::Pat, expr: &'a syn::Expr) -> Lift<Value<'a>> {
-        if let syn::Expr::Call(call) = bare(expr)
-            && (segments(&call.func) == ["array", "from_fn"] && call.args.len() == 1)
-        {
-            let length = match pattern {
-                syn::Pat::Slice(slice) => Some(slice.elems.len()),
-                syn::Pat::Type(typed) => {
-                    if let syn::Type::Array(array) = &*typed.ty {
-                        Some(self.constant_index(&array.len)?)
-                    } else {
-                        None
-                    }
-                }
-                _ => None,
-            };
-            return self.array_from_fn(call, length);
+        match (pattern, bare(expr)) {
+            (syn::Pat::Type(typed), _) => self.expect(expr, &typed.ty),
+            (syn::Pat::Slice(slice), syn::Expr::Call(call))
+                if segments(&call.func) == ["array", "from_fn"] && call.args.len() == 1 =>
+            {
+                return self.array_from_fn(call, Some(slice.elems.len()));
+            }
+            _ => {}
         }
         match self.eval(expr)? {
             Value::Array(_) if Place::of(expr).is_some() => {

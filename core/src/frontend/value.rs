@@ -104,6 +104,7 @@ impl<'a> Lifter<'a> {
     }
 
     pub(super) fn input(&mut self, place: Place) -> Expr {
+        let name = place.name.clone();
         // A reference and what it refers to have one name, but not one type.
         let is_same = |own: &Place| own.is(&place) && own.tokens.to_string() == place.tokens.to_string();
         let known = self.links.inputs.iter().find(|(_, (own, _))| is_same(own)).map(|(input, &(_, ty))| (input, ty));
@@ -115,7 +116,8 @@ impl<'a> Lifter<'a> {
             self.region.namesakes.extend(first.map(|first| (input, first)));
             (input, ty)
         });
-        self.region.exprs.intern(Node::Input(input), ty)
+        let input = self.region.exprs.intern(Node::Input(input), ty);
+        self.guessed(&name, input)
     }
 
     pub(super) fn hinted_kind(&self, place: &Place) -> Kind {

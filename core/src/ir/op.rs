@@ -40,12 +40,14 @@ const fn like(receiver: Kind, arguments: &'static [Option<&'static str>]) -> Sig
     Signature { receiver, arguments, result: SAME }
 }
 
-/// The runtime's scalar traits have a function `of_<name>` for each.
+/// The runtime's scalar traits have a function `of_<name>` for each, unless the front end spells it by others.
 pub const METHODS: &[(&str, Signature)] = &[
     ("abs signum", like(Kind::Number, &[])),
     ("min max div_euclid rem_euclid", like(Kind::Number, &[SAME])),
     ("clamp", like(Kind::Number, &[SAME, SAME])),
     ("saturating_add saturating_sub wrapping_add wrapping_sub wrapping_mul", like(Kind::Integer, &[SAME])),
+    ("div_ceil", like(Kind::Integer, &[SAME])),
+    ("is_multiple_of", Signature { receiver: Kind::Integer, arguments: &[SAME], result: Some("bool") }),
     ("pow", like(Kind::Integer, &[Some("u32")])),
     ("sqrt cbrt recip floor ceil round round_ties_even trunc fract to_degrees to_radians", like(Kind::Float, &[])),
     ("exp exp2 exp_m1 ln ln_1p log2 log10", like(Kind::Float, &[])),

@@ -83,7 +83,7 @@ pub fn hoist(region: &mut Region, check: &Check, axes: &[Axis], when: Expr) -> b
     true
 }
 
-fn without_data(exprs: &mut Exprs, guard: Expr) -> Expr {
+pub fn without_data(exprs: &mut Exprs, guard: Expr) -> Expr {
     match exprs.operands_of(Op::And, guard) {
         _ if exprs.epoch(guard).is_none() => guard,
         Some(&[a, b]) => {

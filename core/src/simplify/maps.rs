@@ -169,6 +169,11 @@ fn carried(region: &mut Region, axis: &Axis, array: ArrayId, maps: &[MapId]) -> 
         Refusal::new(axis.span, reason, "compute it from the indices, or in a loop of its own")
     } else {
         let reason = format!("an iteration may touch an element of `{name}` that another one writes");
-        Refusal::new(axis.span, reason, "write to a second array")
+        let is_scratch = role.is_temporary() && maps.iter().any(|&map| region.maps[map].axes.len() > shape.len());
+        Refusal::new(
+            axis.span,
+            reason,
+            if is_scratch { "declare scratch inside the loop" } else { "write to a second array" },
+        )
     }
 }

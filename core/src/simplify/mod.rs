@@ -13,6 +13,7 @@ mod fuse;
 mod initial;
 mod likely;
 mod maps;
+mod overhangs;
 mod privatise;
 mod reductions;
 mod split;
@@ -41,6 +42,7 @@ pub fn simplify(region: &mut Region) -> Result<(), Vec<(usize, Refusal)>> {
         ("reciprocals", fast_math::reciprocals, "under `fast_math`, multiplies in place of dividing"),
         ("precompute_defaults", defaults::precompute_defaults, "applies functions to fixed values ahead of the loop"),
         ("wraps_to_selects", wrap::wraps_to_selects, "turns periodic and clamped indices into tests"),
+        ("guard_overhangs", overhangs::guard_overhangs, "keeps loads in range where only a test on data does"),
         // Before anything is removed, so that a removed read still panics.
         ("hoist_checks", checks::hoist_checks, "checks bounds once, before the kernels start"),
         ("forward_initial_values", initial::forward_initial_values, "reads an initial value in place of its array"),

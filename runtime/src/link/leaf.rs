@@ -339,6 +339,25 @@ impl NoField {
     }
 }
 
+impl<T, const N: usize> Leaf<PhantomData<[T; N]>> {
+    #[inline(always)]
+    pub fn length(self) -> usize {
+        N
+    }
+}
+
+/// A number behind a reference, as `for x in slice` gives. Rust's operators take that as they take the number.
+pub trait Referenced<T> {
+    fn scalar(self) -> T;
+}
+
+impl<T: Scalar> Referenced<T> for Leaf<&&T> {
+    #[inline(always)]
+    fn scalar(self) -> T {
+        **self.0
+    }
+}
+
 /// The answers for types that foehn does not know.
 pub trait Fallback: Sized {
     #[inline(always)]
@@ -346,8 +365,13 @@ pub trait Fallback: Sized {
         NoField
     }
 
-    fn scalar(self) -> Unknown {
+    /// By reference, so that it comes after [`Referenced`].
+    fn scalar(&self) -> Unknown {
         Unknown
+    }
+
+    fn length(self) -> usize {
+        usize::MAX
     }
 
     fn has(self, _entry: usize) -> bool {

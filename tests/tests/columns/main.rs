@@ -2,6 +2,7 @@
 
 mod branches;
 mod exits;
+mod overhangs;
 mod panics;
 #[path = "../planner/plans.rs"]
 mod plans;

@@ -6,6 +6,7 @@
 #![allow(clippy::all)]
 
 mod borrows;
+mod constants;
 mod control;
 mod copies;
 mod errors;

@@ -99,17 +99,17 @@ macro_rules! check_number {
 }
 
 macro_rules! integers {
-    ($($name:ident: $type:ty, |$x:ident| { $($own:tt)* })*) => {$(
+    ($($name:ident: $type:ty, |$x:ident, $y:ident| { $($own:tt)* })*) => {$(
         #[test]
         fn $name() {
             // The last but one rounds to `f32` differently when it goes through `f64`.
             let wide = [0, 1, 2, -1, -7, <$type>::BITS.into(), (1_i64 << 60) + (1 << 36) + 1];
             let values = [&wide.map(|value| value as $type)[..], &[<$type>::MIN, <$type>::MAX]].concat();
             check_number!(values, $type);
-            check!(values, |$x, y: $type| -> $type {
-                !$x; $x & y; $x | y; $x ^ y; $x << y; $x >> y; $x << y as i8; $x >> y as u64;
-                $x.min(y); $x.max(y); $x.pow(y as u32); $x.saturating_add(y); $x.saturating_sub(y);
-                $x.wrapping_add(y); $x.wrapping_sub(y); $x.wrapping_mul(y);
+            check!(values, |$x, $y: $type| -> $type {
+                !$x; $x & $y; $x | $y; $x ^ $y; $x << $y; $x >> $y; $x << $y as i8; $x >> $y as u64;
+                $x.min($y); $x.max($y); $x.pow($y as u32); $x.saturating_add($y); $x.saturating_sub($y);
+                $x.wrapping_add($y); $x.wrapping_sub($y); $x.wrapping_mul($y);
                 $($own)*
             });
         }
@@ -117,11 +117,11 @@ macro_rules! integers {
 }
 
 integers! {
-    of_i8: i8, |x| { -x; x.abs(); x.signum(); }
-    of_i32: i32, |x| { -x; x.abs(); x.signum(); }
-    of_i64: i64, |x| { -x; x.abs(); x.signum(); }
-    of_u16: u16, |x| {}
-    of_usize: usize, |x| {}
+    of_i8: i8, |x, y| { -x; x.abs(); x.signum(); }
+    of_i32: i32, |x, y| { -x; x.abs(); x.signum(); }
+    of_i64: i64, |x, y| { -x; x.abs(); x.signum(); }
+    of_u16: u16, |x, y| { x.div_ceil(y); x.is_multiple_of(y) as u16; x.is_multiple_of(2) as u16; }
+    of_usize: usize, |x, y| { x.div_ceil(y); x.is_multiple_of(y) as usize; }
 }
 
 macro_rules! floats {

@@ -1,5 +1,3 @@
-use ndarray::prelude::*;
-
 use super::each;
 use crate::plain::ocean::Ocean;
 

@@ -34,9 +34,10 @@ impl Seawater {
 #[program]
 impl Ocean {
     pub fn diffusivity_at(&self, k: usize, j: usize, i: usize) -> f64 {
+        let water: &Seawater = &self.water;
         let distance = 0.5 * (self.thickness[k - 1] + self.thickness[k]);
-        let above = self.water.buoyancy(self.temperature[[k - 1, j, i]], self.salinity[[k - 1, j, i]]);
-        let below = self.water.buoyancy(self.temperature[[k, j, i]], self.salinity[[k, j, i]]);
+        let above = water.buoyancy(self.temperature[[k - 1, j, i]], self.salinity[[k - 1, j, i]]);
+        let below = water.buoyancy(self.temperature[[k, j, i]], self.salinity[[k, j, i]]);
         let (du, dv) = (self.u[[k - 1, j, i]] - self.u[[k, j, i]], self.v[[k - 1, j, i]] - self.v[[k, j, i]]);
         let richardson = (above - below) * distance / (du * du + dv * dv + 1e-12);
         if richardson < 0.0 { 0.1 } else { 1e-5 + 1e-2 / (1.0 + 5.0 * richardson).powi(3) }
@@ -61,9 +62,9 @@ impl Ocean {
 #[program]
 fn diffuse(tracer: &mut Array3<f64>, kappa: &Array3<f64>, dz: &Array1<f64>, levels: &Array2<usize>, dt: f64) {
     let (nk, nj, ni) = tracer.dim();
-    let mut ratio = vec![0.0; nk];
     for j in 0..nj {
         for i in 0..ni {
+            let mut ratio = vec![0.0; nk];
             let wet = levels[[j, i]];
             if wet < 2 {
                 continue;
