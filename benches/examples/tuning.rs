@@ -13,7 +13,7 @@ static ALLOCATOR: foehn::ArrayAllocator = foehn::ArrayAllocator;
 /// A workload, and the shape and count of its small and large size.
 type Problem = (&'static str, [([usize; 3], usize); 2]);
 
-const PROBLEMS: [Problem; 8] = [
+const PROBLEMS: [Problem; 7] = [
     ("hdiff", [([32, 32, 60], 0), ([256, 256, 160], 0)]),
     ("vadv", [([32, 32, 60], 0), ([256, 256, 160], 0)]),
     ("jacobi_2d", [([150, 150, 1], 50), ([2800, 2800, 1], 20)]),
@@ -21,13 +21,12 @@ const PROBLEMS: [Problem; 8] = [
     ("cavity_flow", [([61, 61, 1], 11), ([1001, 1001, 1], 14)]),
     ("fvtp2d", [([79, 30, 30], 0), ([79, 198, 198], 0)]),
     ("tra_adv", [([31, 32, 32], 1), ([75, 256, 256], 1)]),
-    ("graupel", [([70, 320, 1], 0), ([70, 20480, 1], 0)]),
 ];
 
 /// Prints median milliseconds with the default plan, with the tuned one, and with the profile on, taken in turns
 #[derive(Parser)]
 struct Options {
-    /// The workloads [default: all eight]
+    /// The workloads [default: all seven]
     names: Vec<String>,
 }
 

@@ -2,10 +2,11 @@
 
 use std::cell::Cell;
 
+use ndarray::Array4;
+
 use super::copies::{Index, Owned, copy_all, indices};
 use super::replay::{Observer, Replay};
 use super::{Copies, Launch, element_name, warn_once};
-use crate::bounds::DIMS;
 use crate::link::{Known, RawArray, Region, Step};
 use crate::memory::Scratch;
 use crate::run::dispatch;
@@ -146,7 +147,7 @@ struct Writer {
 #[derive(Default)]
 struct Writers {
     turns: usize,
-    arrays: Vec<Option<ndarray::Array<Option<Writer>, ndarray::Dim<[usize; DIMS]>>>>,
+    arrays: Vec<Option<Array4<Option<Writer>>>>,
 }
 
 impl Writers {
@@ -164,8 +165,7 @@ impl Observer for Writers {
             _ => replay.stored(step, |_, store, array, index| {
                 let Some(values) = &replay.arrays[array] else { return };
                 self.turns += 1;
-                let writers =
-                    self.arrays[array].get_or_insert_with(|| ndarray::Array::from_elem(values.raw.shape, None));
+                let writers = self.arrays[array].get_or_insert_with(|| Array4::from_elem(values.raw.shape, None));
                 writers[index] = Some(Writer { turn: self.turns, step: number, store });
             }),
         }

@@ -125,7 +125,7 @@ fn plan(outline: &Outline, steps: &JsonValue) -> JsonValue {
         counted(outline.passes, "pass"),
         if outline.is_mesh { " in an order worked out from the mesh" } else { "" },
         size(outline.scratch_bytes),
-        if outline.streams { ", results streamed past the cache" } else { "" },
+        if outline.streams { ", arrays too large for the cache" } else { "" },
     );
     // Array notation has no variables to name the dimensions by.
     let named = steps

@@ -23,7 +23,7 @@ function planTab({ plan }) {
   return [
     html("p", {}, `The largest call: ${plan.summary}.`),
     plan.tilings.map(tiling),
-    plan.tilings.length > 0 && note("A colour is a thread. Pale tiles are seams, which run after a barrier. A stage is one run of a kernel."),
+    plan.tilings.length > 0 && note("A colour is a thread. Pale tiles run after a barrier. A stage is one run of a kernel."),
   ];
 }
 
