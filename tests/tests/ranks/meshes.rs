@@ -179,3 +179,19 @@ fn what_a_new_numbering_would_change_is_refused() {
         assert_has(&message, &["the loop at line", reason]);
     }
 }
+
+#[program(strict)]
+fn three_hops(next: &Field1<usize>, h: &Field1<f64>, out: &mut Field1<f64>) {
+    for c in 0..out.len() {
+        out[c] = h[next[next[next[c]]]];
+    }
+}
+
+#[test]
+fn a_chain_of_tables_whose_length_the_planner_cannot_see_is_refused() {
+    let message = failure(|cluster| {
+        let cells = mesh(cluster).cells;
+        three_hops(&cells.from_shape_fn(CELLS, |c| (c + 7) % CELLS), &cells.zeros(CELLS), &mut cells.zeros(CELLS));
+    });
+    assert_has(&message, &["comes back to one of them", "a table for several hops"]);
+}

@@ -27,6 +27,21 @@ fn a_scan_along_a_split_axis() {
     });
 }
 
+#[test]
+fn a_scan_over_a_mesh_of_one_element() {
+    #[program(strict)]
+    fn totals(a: &Field2<f64>, out: &mut Field1<f64>) {
+        let (nk, cells) = a.dim();
+        for k in 0..nk {
+            for c in 0..cells {
+                out[k] += a[[k, c]];
+            }
+        }
+    }
+    let message = failure(|cluster| totals(&cluster.by_owner([1]).along([1]).zeros((4, 1)), &mut Field1::zeros(4)));
+    assert_has(&message, &["it is a scan or an ordered sum"]);
+}
+
 const ORDERED_SUM: u32 = line!() + 5;
 #[program]
 fn ordered_sum(a: &Field1<f64>) -> f64 {

@@ -178,7 +178,9 @@ pub fn refuse_the_indivisible(chain: &Chain, spreads: &[Spread]) {
                 refuse(stage, "the program has fields on a grid and on a mesh", way_out);
             }
             for own in (0..DIMS).filter(|&dim| spread.splits[dim].is_some()).map(|dim| access.subscripts[dim]) {
-                if own.scale != 0 && stage.axis(own.dim) != Axis::Free && stage.bounds.extent(own.dim) > 1 {
+                // On a mesh, even a scan of one element would leave its result on that element's rank alone.
+                let is_long = stage.bounds.extent(own.dim) > 1 || !is_grid;
+                if own.scale != 0 && stage.axis(own.dim) != Axis::Free && is_long {
                     let way_out =
                         "Split another axis, or for a sum use `.sum()` or `foehn::Sum`, or `gather` the field";
                     refuse(

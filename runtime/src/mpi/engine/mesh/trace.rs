@@ -10,6 +10,7 @@ use super::loops::{Along, Loops};
 use super::tables::Table;
 use crate::bounds::{Bounds, Points};
 use crate::link::{IndexSource, Mode};
+use crate::mpi::engine::spread::refuse;
 use crate::mpi::layout::Owners;
 use crate::mpi::post::Post;
 use crate::plan::chain::Stage;
@@ -44,7 +45,8 @@ pub struct Tracer<'a> {
 struct Reach<'a> {
     stage: &'a Stage,
     computed: Vec<u32>,
-    gathered: FxHashMap<usize, Vec<u32>>,
+    /// `None` while they are being found.
+    gathered: FxHashMap<usize, Option<Vec<u32>>>,
     /// The tables that have the rows of all that is computed.
     fetched: FxHashSet<usize>,
 }
@@ -128,10 +130,12 @@ impl Tracer<'_> {
     fn touched(&mut self, reach: &mut Reach, arg: usize) -> Vec<u32> {
         let stage = reach.stage;
         let Some(gather) = self.loops.gather(stage, arg) else { return reach.computed.clone() };
-        // A table that is looked up in itself has no end.
         if let Some(known) = reach.gathered.get(&arg) {
-            return known.clone();
+            let (what, way_out) =
+                ("it follows a chain of tables that comes back to one of them", "Make a table for several hops");
+            return known.clone().unwrap_or_else(|| refuse(stage, what, way_out));
         }
+        reach.gathered.insert(arg, None);
         let mut found = Vec::new();
         for &source in gather.sources {
             let IndexSource::Entry { table: arg, .. } = source else {
@@ -145,7 +149,7 @@ impl Tracer<'_> {
         }
         found.sort_unstable();
         found.dedup();
-        reach.gathered.insert(arg, found.clone());
+        reach.gathered.insert(arg, Some(found.clone()));
         found
     }
 }
