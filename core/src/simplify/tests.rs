@@ -346,3 +346,21 @@ fn a_reader_on_the_edge_does_not_keep_a_producer_stored() {
         "#]],
     );
 }
+
+#[test]
+fn one_limit_after_another_leaves_the_interior_plain() {
+    check(
+        "for i in 0..n { b[i] = a[(i + 1).saturating_sub(2).min(n - 1)] + a[(i + 2).max(1).min(n - 1)]; }",
+        expect![[r#"
+            map i0 in 0..1
+              check Add(a[min(0, (s0 - 1))], a[i0+2]) if true
+              b[i0] = (a[min(0, (s0 - 1))] + a[i0+2])
+            map i0 in 1..s0-2
+              check Add(a[i0-1], a[i0+2]) if true
+              b[i0] = (a[i0-1] + a[i0+2])
+            map i0 in s0-2..s0
+              check Add(a[i0-1], a[s0-1]) if true
+              b[i0] = (a[i0-1] + a[s0-1])
+        "#]],
+    );
+}

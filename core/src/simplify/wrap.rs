@@ -19,8 +19,19 @@ pub fn wraps_to_selects(region: &mut Region) {
 /// Adds to `needed` the invariants that must not be negative.
 fn as_select(exprs: &mut Exprs, expr: Expr, axes: &[Axis], needed: &mut Vec<Affine>) -> Option<Expr> {
     let Node::Apply(op, operands) = exprs[expr].clone() else { return None };
-    let values: Vec<_> = operands.iter().map(|&operand| exprs.affine(operand)).collect::<Option<_>>()?;
     let ty = exprs.ty(expr);
+    // One limit after another, as in `i.max(0).min(n - 1)`.
+    if let (Op::Method("min" | "max"), &[inner, limit]) = (op, &operands[..])
+        && let Some(&[condition, a, b]) = exprs.operands_of(Op::Select, inner)
+        && (exprs.epoch(condition).is_none() && [a, b, limit].iter().all(|&own| exprs.affine(own).is_some()))
+    {
+        let [a, b] = [a, b].map(|arm| {
+            let limited = exprs.apply(op, &[arm, limit], ty);
+            as_select(exprs, limited, axes, needed).unwrap_or(limited)
+        });
+        return Some(exprs.select(condition, a, b));
+    }
+    let values: Vec<_> = operands.iter().map(|&operand| exprs.affine(operand)).collect::<Option<_>>()?;
     let choose = |exprs: &mut Exprs, a: &Affine, b: &Affine, then: Expr, otherwise: Expr| {
         let condition = exprs.less(a, b);
         exprs.select(condition, then, otherwise)
