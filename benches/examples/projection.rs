@@ -17,12 +17,14 @@ const BYTE: f64 = 1.0 / 2e9;
 /// The ranks along each side of the grid.
 const CLUSTERS: [[usize; 2]; 3] = [[5, 2], [10, 10], [40, 25]];
 
+type Step = Box<dyn FnMut()>;
+
 struct Model {
     name: &'static str,
     /// The side of a rank's block for weak scaling, and that of the whole grid for strong.
     block: usize,
     whole: usize,
-    set_up: fn(&Cluster, [usize; 2]) -> Box<dyn FnMut()>,
+    set_up: fn(&Cluster, [usize; 2]) -> Step,
 }
 
 const MODELS: [Model; 3] = [

@@ -37,7 +37,9 @@ def main() -> None:
     for workload in args.workloads:
         with tempfile.TemporaryDirectory() as folder:
             outputs = {ranks: Path(folder) / f"{ranks}.npz" for ranks in (1, 2)}
-            rounds = [[median_ms(workload, *side, args.seconds) for side in outputs.items()] for _ in range(args.rounds)]
+            rounds = [
+                [median_ms(workload, *side, args.seconds) for side in outputs.items()] for _ in range(args.rounds)
+            ]
             if not filecmp.cmp(outputs[1], outputs[2], shallow=False):
                 sys.exit(f"{workload} has other bits on two ranks")
         threads, ranks = map(min, zip(*rounds, strict=True))

@@ -97,16 +97,19 @@ fn only_stale_halos_are_sent() {
     ranks(2, |cluster| {
         let rows = cluster.blocks([10]);
         let (mut a, mut b) = (rows.from_shape_fn((10, 4), |(j, i)| noise(j, i)), rows.zeros((10, 4)));
-        let messages = |()| cluster.take_traffic().messages;
+        let messages = |program: fn(&Field2<f64>, &mut Field2<f64>), from: &_, to: &mut _| {
+            program(from, to);
+            cluster.take_traffic().messages
+        };
         assert_eq!(
-            [messages(smooth(&a, &mut b)), messages(smooth(&a, &mut b)), messages(slope(&a, &mut b))],
+            [messages(smooth, &a, &mut b), messages(smooth, &a, &mut b), messages(slope, &a, &mut b)],
             [1, 0, 0]
         );
-        assert_eq!(messages(smooth(&a.clone(), &mut b)), 0);
-        assert_eq!([messages(smooth(&b, &mut a)), messages(slope(&a, &mut b))], [1, 1]);
+        assert_eq!(messages(smooth, &a.clone(), &mut b), 0);
+        assert_eq!([messages(smooth, &b, &mut a), messages(slope, &a, &mut b)], [1, 1]);
         a.local_mut().fill(2.0);
-        assert_eq!(messages(smooth(&a, &mut b)), 1);
-        assert!(b.gather_all().slice(s![1..-1, ..]).iter().all(|&sum| sum == 4.0));
+        assert_eq!(messages(smooth, &a, &mut b), 1);
+        assert!(b.gather_all().slice(s![1..9, ..]).iter().all(|&sum| sum == 4.0));
     });
 }
 
