@@ -3,7 +3,7 @@
 use jzon::{JsonValue, array, object};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::region::Describer;
+use super::region::{Describer, array_name};
 use crate::ir::{ArrayId, Axis, Map, Origin, Region, Role, Step};
 
 /// The pieces that one statement has been split into are drawn as one.
@@ -47,7 +47,7 @@ impl Describer<'_> {
             let origin = stores().next();
             let node = object! {
                 kind: group.kind,
-                name: name(region, &written),
+                name: if group.kind == "reduction" { group.kind.into() } else { name(region, &written) },
                 call: origin.and_then(|origin| origin.call),
                 repeats: group.repeats,
                 lines: self.lines(stores().chain(headers).chain(statements)),
@@ -62,7 +62,7 @@ impl Describer<'_> {
 
 /// That of a step which writes these arrays.
 fn name(region: &Region, written: &[ArrayId]) -> String {
-    let mut names = Vec::from_iter(written.iter().map(|&array| &region.arrays[array].name[..]));
+    let mut names = Vec::from_iter(written.iter().map(|&array| array_name(region, array)));
     names.dedup();
     if names.len() > 2 { format!("{} and {} more", names[0], names.len() - 1) } else { names.join(", ") }
 }
@@ -117,7 +117,7 @@ impl Drawing {
     fn array(&mut self, region: &Region, id: ArrayId) -> usize {
         let array = &region.arrays[id];
         let kind = if let Role::Temporary { .. } = array.role { "temporary" } else { "array" };
-        self.nodes.push(object! { kind: kind, name: &array.name[..] });
+        self.nodes.push(object! { kind: kind, name: array_name(region, id) });
         self.nodes.len() - 1
     }
 }

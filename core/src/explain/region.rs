@@ -77,6 +77,11 @@ impl Facts {
     }
 }
 
+/// The variable for a function's result is not the user's.
+pub(super) fn array_name(region: &Region, array: ArrayId) -> &str {
+    region.arrays[array].name.trim_start_matches("__foehn_")
+}
+
 /// The leading axes that an array has for the loops around its declaration.
 fn added(region: &Region, array: ArrayId) -> usize {
     if let Role::Temporary { added, .. } = region.arrays[array].role { added } else { 0 }
@@ -108,7 +113,7 @@ impl Describer<'_> {
     /// Adds what goes by the numbers of the runtime's table, and appends the kernels' texts to `kernels`.
     fn with_table(&self, mut facts: JsonValue, kernels: &mut Vec<String>) -> JsonValue {
         let Compiled { region, contents, .. } = self.of;
-        let array = |&id: &ArrayId| object! { name: &region.arrays[id].name[..], added: added(region, id) };
+        let array = |&id: &ArrayId| object! { name: array_name(region, id), added: added(region, id) };
         facts["arrays"] = Vec::from_iter(contents.arrays.iter().map(array)).into();
         facts["steps"] =
             Vec::from_iter(Step::all(&region.body).into_iter().map(|step| self.kernel(step, kernels.len()))).into();

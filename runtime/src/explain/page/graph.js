@@ -60,7 +60,7 @@ class Graph {
     }
     if (node.kind === "swap") return ["step", `swap ${shortened(node.name)}`];
     const pieces = node.steps.length > 1 ? ` · ${node.steps.length} pieces` : "";
-    const title = `${node.repeats ? "↻ " : ""}${shortened(node.name, 36)} ${node.kind === "map" ? "=" : "= reduce"} …`;
+    const title = `${node.repeats ? "↻ " : ""}${shortened(node.name, 36)}${node.kind === "map" ? " = …" : ""}`;
     return ["step", title, placeName(node.lines[0]) + pieces];
   }
 
