@@ -17,7 +17,7 @@ const MOST_ENTRIES: usize = 100;
 /// What one file says.
 #[derive(Default)]
 pub struct Declarations {
-    /// Constants of integers and aliases of arrays, each with the text of its value or length.
+    /// Constants and aliases of arrays, each with the text of its value or length.
     values: Vec<(String, String)>,
     /// The names that the length of some fixed array starts with.
     lengths: Vec<String>,
@@ -29,8 +29,9 @@ impl Declarations {
             let (name, ty) = first_part(rest, "=\n").split_once(": ")?;
             let (ty, (_, rest)) = (ty.trim_end(), rest.split_once('=')?);
             let element = first_part(ty.trim_start_matches(['[', '(']), ";,");
-            Kind::primitive(element).filter(|kind| kind.implies(Kind::Integer))?;
-            Some((name.into(), first_part(rest, ";").trim().into()))
+            // One of another type still hides a namesake in another file.
+            let is_integer = Kind::primitive(element).is_some_and(|kind| kind.implies(Kind::Integer));
+            Some((name.into(), if is_integer { first_part(rest, ";").trim().into() } else { String::new() }))
         };
         let alias = |rest: &str| {
             let (name, ty) = first_part(rest, "\n").split_once(" = [")?;
@@ -77,11 +78,17 @@ pub fn guess_constants(item: &TokenStream, files: &[&Declarations]) -> TokenStre
     names.retain(|name| name.starts_with(char::is_uppercase) && !is_hidden(name));
     names.sort_unstable();
     names.dedup();
+    // Where the item itself counts with a name, that is an integer whatever it names.
+    let text = std::cell::LazyCell::new(|| item.to_string().replace(char::is_whitespace, ""));
+    let is_length = |name: &String| {
+        let uses = [format!(";{name}]"), format!(";{name}+"), format!("..{name}"), format!("..={name}")];
+        files.iter().any(|file| file.lengths.contains(name)) && uses.iter().any(|own| text.contains(own))
+    };
     let mut guesses = Vec::new();
     for (name, value) in names.into_iter().filter_map(|name| declared(&name).map(|value| (name, value))) {
         guesses.extend(if name.contains(char::is_lowercase) {
             entries(length_of(&name), &declared(&value.to_token_stream().to_string()).unwrap_or(value))
-        } else if matches!(value, syn::Expr::Array(_)) || files.iter().any(|file| file.lengths.contains(&name)) {
+        } else if matches!(value, syn::Expr::Array(_)) || is_length(&name) {
             entries(name, &value).filter(|entries| entries.len() <= MOST_ENTRIES)
         } else {
             None

@@ -64,7 +64,7 @@ impl<T: Scalar, D: Dimension> Field<T, D> {
         }
     }
 
-    /// Fetches the field from the GPU, if it is there, and frees its memory there.
+    /// Fetches the field from the GPU, if it is there, and leaves its memory there to this process's other fields.
     pub fn to_host(&mut self) {
         match self.residence.part() {
             // A clone is on the host.

@@ -14,7 +14,7 @@ pub fn guard_overhangs(region: &mut Region) {
     let shapes = region.arrays.clone();
     for map in Step::maps(&region.body) {
         let (exprs, map) = (&mut region.exprs, &mut region.maps[map]);
-        let (mut arrays, axes) = (Vec::<ArrayId>::new(), map.axes.clone());
+        let (mut arrays, mut at_edges, axes) = (Vec::<ArrayId>::new(), Vec::new(), map.axes.clone());
         for number in 0..map.checks.len() {
             let Check { guard, of: Checked::Subscripts(array), operands, .. } = map.checks[number].clone() else {
                 continue;
@@ -37,8 +37,7 @@ pub fn guard_overhangs(region: &mut Region) {
                 };
                 for own in 0..=number {
                     if is_related(own, &map.checks[own], exprs) {
-                        let at_edge = divide(exprs, &mut map.checks[own], inside);
-                        map.checks.push(at_edge);
+                        at_edges.push((own, divide(exprs, &mut map.checks[own], inside)));
                     }
                 }
             }
@@ -46,6 +45,9 @@ pub fn guard_overhangs(region: &mut Region) {
         if arrays.is_empty() {
             continue;
         }
+        // Each stays beside its own, so that the first to fail is still the one that panics.
+        at_edges.sort_by_key(|&(own, _)| own);
+        at_edges.into_iter().rev().for_each(|(own, check)| map.checks.insert(own, check));
         let test = |exprs: &mut Exprs, array: ArrayId, subscripts: &[Expr]| {
             let extents = Vec::from_iter(shapes[array].shape.iter().cloned().map(Some));
             arrays.contains(&array).then(|| inside(exprs, subscripts, &extents, &axes)).flatten()

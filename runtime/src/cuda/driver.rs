@@ -21,9 +21,13 @@ macro_rules! call {
     ($function:ident($($argument:expr),*)) => {
         match sys::$function($($argument),*) {
             CUresult::CUDA_SUCCESS => Ok(()),
-            code => Err(GpuError::Refused(format!("{} gave {code:?}", stringify!($function)))),
+            code => Err(refused(stringify!($function), code)),
         }
     };
+}
+
+fn refused(function: &str, code: CUresult) -> GpuError {
+    GpuError::Refused(format!("{function} gave {code:?}"))
 }
 
 /// One of the driver's objects.
@@ -96,12 +100,13 @@ impl Driver {
     pub fn allocate(&'static self, bytes: usize) -> Result<Memory> {
         let (stream, mut address) = (self.enter()?, 0);
         unsafe {
-            if sys::cuMemAllocAsync(&raw mut address, bytes.max(1), stream) == CUresult::CUDA_SUCCESS {
-                return Ok(Memory { driver: self, address, bytes });
+            match sys::cuMemAllocAsync(&raw mut address, bytes.max(1), stream) {
+                CUresult::CUDA_SUCCESS => Ok(Memory { driver: self, address, bytes }),
+                CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
+                    Err(GpuError::OutOfMemory { needed: bytes, free: call!(cuMemGetInfo_v2(_, &mut 0))? })
+                }
+                code => Err(refused("cuMemAllocAsync", code)),
             }
-            // If the context has failed, this says how.
-            self.wait()?;
-            Err(GpuError::OutOfMemory { needed: bytes, free: call!(cuMemGetInfo_v2(_, &mut 0))? })
         }
     }
 

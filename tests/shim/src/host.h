@@ -17,8 +17,12 @@ static struct { unsigned x; } blockIdx, blockDim, threadIdx;
 
 FOR_BOTH(sqrt, ONE, a) FOR_BOTH(fabs, ONE, a) FOR_BOTH(floor, ONE, a) FOR_BOTH(ceil, ONE, a)
 FOR_BOTH(round, ONE, a) FOR_BOTH(rint, ONE, a) FOR_BOTH(trunc, ONE, a)
-FOR_BOTH(fmin, TWO, a, b) FOR_BOTH(fmax, TWO, a, b) FOR_BOTH(fmod, TWO, a, b) FOR_BOTH(copysign, TWO, a, b)
+FOR_BOTH(fmod, TWO, a, b) FOR_BOTH(copysign, TWO, a, b)
 FOR_BOTH(fma, THREE, a, b, c)
+
+// As in PTX, a negative zero is the lesser.
+template <class T> static T fmin(T a, T b) { return b != b || a < b || (a == b && __builtin_signbit(a)) ? a : b; }
+template <class T> static T fmax(T a, T b) { return -fmin(-a, -b); }
 
 static inline double ldexp(double a, int exponent) { return __builtin_ldexp(a, exponent); }
 static inline int __clz(int a) { return a == 0 ? 32 : __builtin_clz(a); }

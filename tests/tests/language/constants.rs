@@ -78,16 +78,19 @@ fn a_wrong_guess_runs_as_written() {
 }
 
 #[test]
-fn a_generic_length_is_not_guessed() {
+fn a_namesake_is_not_guessed() {
+    mod gas {
+        pub use std::f64::consts::PI as SPEEDS;
+    }
     #[program(strict)]
-    fn scale<T: foehn::Real, const SPEEDS_HERE: usize>(a: &mut [T], weights: [T; SPEEDS_HERE]) {
+    fn scale<const PAIRS: usize>(a: &mut [f64]) {
         for i in 0..a.len() {
-            a[i] = a[i] * weights[SPEEDS_HERE - 1];
+            a[i] *= gas::SPEEDS + PAIRS as f64;
         }
     }
     let mut a = [1.0; 20];
-    assert_eq!(foehn::testing::counted(|| scale(&mut a, [1.0, 2.0])).declined, 0);
-    assert_eq!(a, [2.0; 20]);
+    assert_eq!(foehn::testing::counted(|| scale::<2>(&mut a)).declined, 0);
+    assert_eq!(a, [std::f64::consts::PI + 2.0; 20]);
 }
 
 #[test]

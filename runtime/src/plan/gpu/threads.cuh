@@ -121,6 +121,8 @@ template <bool CAN_FAIL, int JAMMED, int PLANES, class Kernel> DEVICE void compu
 
 template <bool CAN_FAIL, class... Axes, class Kernel> DEVICE void run(const Kernel& kernel) {
   constexpr int PLANES = (1 * ... * Axes::PLANES), JAMMED = (0 + ... + (Axes::PLANES > 1 ? Axes::DIM : 0));
+  // Copies and fills move plain bits, so an earlier job may have reached these elements as another type.
+  asm volatile("" ::: "memory");
   const Thread thread = Thread(blockIdx.x) * blockDim.x + threadIdx.x - Thread(kernel.box.first_thread);
   if (thread >= Thread(kernel.box.threads)) return;
   Point x = kernel.box.template locate<Axes...>(thread);
