@@ -3,6 +3,7 @@
 #![expect(clippy::duplicate_mod, reason = "one text is built with and without the attribute")]
 #![deny(deprecated, reason = "every loop is compiled")]
 #![allow(clippy::needless_range_loop, reason = "this is how scientists write")]
+#![allow(clippy::reversed_empty_ranges, reason = "in `s![1..-1]` the end counts from the back")]
 
 mod by_hand;
 mod problems;
