@@ -131,7 +131,7 @@ fn unknown_workload() {
 #[test]
 fn unsupported_options() {
     for (option, value, reason) in [
-        ("--target", "cuda", "unknown target `cuda`"),
+        ("--target", "cuda", "build it with `--features foehn/cuda`"),
         ("--target", "mpi", "unknown target `mpi`"),
         ("--explain", "plan.pdf", "must end in one of: .html, .txt, .json, .dot"),
         ("--seconds", "-1", "negative"),

@@ -161,6 +161,11 @@ pub fn call(
             }
         }
     }
+    // A kernel borrows mutably what the code as written moves.
+    let is_moved = |array: &&OuterArray| written.contains(&array.id) && moved.if_written.contains(&array.place.name);
+    let taken =
+        links.arrays.iter().filter(is_moved).filter_map(|array| syn::parse2::<Ident>(array.place.tokens.clone()).ok());
+    let taken = TokenStream::from_iter(taken.map(|name| quote!(let mut #name = #name; let _ = &mut #name;)));
     let declined = local("declined", 0);
     let run = quote_spanned!(span=> __foehn_run);
     let level = strict.then(|| quote!(#[deny(deprecated)]));
@@ -181,6 +186,7 @@ pub fn call(
             mod __foehn { #module }
             use ::foehn::__private::{AsWritten as _, Fallback as _, Reborrow as _, Referenced as _};
             #(let #witnesses = ::core::marker::PhantomData;)*
+            #taken
             let mut #declined = false;
             loop {
                 if #declined {

@@ -1,4 +1,5 @@
-//! Finds the arrays that can surely still be named after some statements, so that a debugger may look at them there.
+//! Finds the arrays that can surely still be named after some statements, so that a debugger may look at them there,
+//! and those that surely cannot.
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
@@ -20,7 +21,11 @@ enum Declared {
 }
 
 /// What a function's declarations show of its variables.
-pub struct Variables(FxHashMap<String, Declared>);
+pub struct Variables {
+    kinds: FxHashMap<String, Declared>,
+    /// The names that are declared `mut` anywhere.
+    mutable: FxHashSet<String>,
+}
 
 impl Variables {
     pub fn new(signature: &syn::Signature, body: &syn::Block) -> Self {
@@ -52,18 +57,26 @@ impl Variables {
             let known = variables.entry(name).or_insert(kind);
             *known = if *known == kind { kind } else { Declared::Otherwise };
         }
-        Self(variables)
+        let mut mutable = Mutable(FxHashSet::default());
+        mutable.visit_signature(signature);
+        mutable.visit_block(body);
+        Self { kinds: variables, mutable: mutable.0 }
     }
 
     /// The places that the statements may move.
     pub fn moved_by(&self, statements: &[syn::Stmt], context: &Context) -> Moved {
-        let mut finder = Finder { variables: self, context, moved: FxHashSet::default() };
+        let mut finder =
+            Finder { variables: self, context, moved: FxHashSet::default(), consumed: FxHashSet::default() };
         statements.iter().for_each(|statement| finder.visit_stmt(statement));
-        Moved(finder.moved)
+        let Finder { moved, mut consumed, .. } = finder;
+        consumed.extend(
+            moved.iter().filter(|name| self.is(name, Declared::Array) && !self.mutable.contains(*name)).cloned(),
+        );
+        Moved { maybe: moved, if_written: consumed }
     }
 
     fn is(&self, name: &str, kind: Declared) -> bool {
-        self.0.get(name) == Some(&kind)
+        self.kinds.get(name) == Some(&kind)
     }
 
     fn is_borrowed_by(&self, place: &str, root: &str, method: &str) -> bool {
@@ -95,7 +108,9 @@ impl Visit<'_> for Locals<'_> {
             (pattern, Some(syn::Expr::Call(call))) => declared(pattern, by_words(call.func.to_token_stream())),
             (pattern, Some(syn::Expr::Macro(call))) => declared(pattern, by_words(call.mac.path.to_token_stream())),
             (pattern, Some(syn::Expr::MethodCall(call)))
-                if ["to_owned", "view_mut", "slice_mut"].iter().any(|name| call.method == name) =>
+                if ["to_owned", "view_mut", "slice_mut", "row_mut", "column_mut", "index_axis_mut"]
+                    .iter()
+                    .any(|name| call.method == name) =>
             {
                 declared(pattern, Declared::Array)
             }
@@ -105,13 +120,25 @@ impl Visit<'_> for Locals<'_> {
     }
 }
 
-pub struct Moved(FxHashSet<String>);
+struct Mutable(FxHashSet<String>);
+
+impl Visit<'_> for Mutable {
+    fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
+        self.0.extend(pattern.mutability.map(|_| pattern.ident.to_string()));
+    }
+}
+
+pub struct Moved {
+    maybe: FxHashSet<String>,
+    /// Variables whose elements the statements can write only by moving them, so that they need not be `mut`.
+    pub if_written: FxHashSet<String>,
+}
 
 impl Moved {
     /// Whether the place, or one that holds it, is among them.
     pub fn includes(&self, place: &str) -> bool {
         let mut ends = place.match_indices(['.', '[']).map(|(end, _)| end).chain([place.len()]);
-        ends.any(|end| self.0.contains(&place[..end]))
+        ends.any(|end| self.maybe.contains(&place[..end]))
     }
 }
 
@@ -119,6 +146,8 @@ struct Finder<'a> {
     variables: &'a Variables,
     context: &'a Context,
     moved: FxHashSet<String>,
+    /// What a loop or a `Zip` takes by value.
+    consumed: FxHashSet<String>,
 }
 
 impl Finder<'_> {
@@ -158,6 +187,13 @@ impl Finder<'_> {
 
 impl Visit<'_> for Finder<'_> {
     fn visit_expr(&mut self, expr: &syn::Expr) {
+        let taken = match bare(expr) {
+            syn::Expr::ForLoop(own) => Some(&*own.expr),
+            syn::Expr::Call(call) if words(call.func.to_token_stream()).contains(&"Zip".into()) => call.args.first(),
+            syn::Expr::MethodCall(call) if call.method == "and" || call.method == "zip" => call.args.first(),
+            _ => None,
+        };
+        self.consumed.extend(taken.and_then(Place::of).map(|place| place.name));
         let is_reference = |variables: &Variables, place: &Place| variables.is(place.root(), Declared::Reference);
         match (bare(expr), Place::of(expr)) {
             // Nothing can be moved from behind a reference.

@@ -256,3 +256,30 @@ crate::cases!(
         list
     }
 );
+
+#[test]
+fn a_view_that_is_moved_need_not_be_mut() {
+    #[program(strict)]
+    fn zipped(out: ArrayViewMut1<f64>, other: ArrayViewMut1<f64>, a: &ArrayRef1<f64>) {
+        ndarray::Zip::from(out).and(a).for_each(|out, a| *out += a);
+        ndarray::azip!((other in other, &a in a) *other -= a);
+    }
+    #[program]
+    fn rows(a: &mut ArrayRef3<f64>) {
+        'serial: for plane in a.outer_iter_mut() {
+            let _: (usize, usize) = std::hint::black_box(plane.dim());
+            ndarray::Zip::from(plane).for_each(|value| *value *= 2.0);
+        }
+        let mut first = a.index_axis_mut(Axis(0), std::hint::black_box(0));
+        let row: ArrayViewMut1<f64> = first.row_mut(std::hint::black_box(1));
+        for value in row {
+            *value += 1.0;
+        }
+    }
+    let mut a = Array3::ones((2, 2, 20));
+    let (out, other) = a.index_axis_mut(Axis(1), 0).split_at(Axis(0), 1);
+    let (out, other) = (out.remove_axis(Axis(0)), other.remove_axis(Axis(0)));
+    let counts = foehn::testing::counted(|| zipped(out, other, &Array1::from_elem(20, 3.0)));
+    rows(&mut a);
+    assert_eq!((counts.compiled, a.index_axis(Axis(2), 7)), (1, array![[8.0, 3.0], [-4.0, 2.0]].view()));
+}
