@@ -132,7 +132,7 @@ fn unknown_workload() {
 fn unsupported_options() {
     for (option, value, reason) in [
         ("--target", "cuda", "build it with `--features foehn/cuda`"),
-        ("--target", "mpi", "unknown target `mpi`"),
+        ("--target", "mpi", "build it with `--features mpi`"),
         ("--explain", "plan.pdf", "must end in one of: .html, .txt, .json, .dot"),
         ("--seconds", "-1", "negative"),
     ] {

@@ -27,14 +27,31 @@ impl<A: Source + ?Sized> Leaf<&A> {
     }
 }
 
-impl<const N: usize> Indexing<Shape<Rank<N>>, [usize; N]> {
-    #[inline(always)]
-    #[track_caller]
-    pub fn checked(self, name: &str) -> [usize; N] {
-        check_index(name, self.1, self.0.0);
-        self.1
-    }
+/// A loop over the axes, or a store ahead of the test, would keep LLVM from vectorising the user's loop. So they are
+/// spelt out, and only copies go to memory.
+macro_rules! ranks {
+    ($($rank:literal: $($axis:literal)*;)*) => {$(
+        impl Indexing<Shape<Rank<$rank>>, [usize; $rank]> {
+            #[inline(always)]
+            #[track_caller]
+            pub fn checked(self, name: &str) -> [usize; $rank] {
+                if $(self.1[$axis] >= self.0.0[$axis])||* {
+                    out_of_range(name, [$(self.1[$axis]),*], [$(self.0.0[$axis]),*], "");
+                }
+                self.1
+            }
+        }
+    )*};
+}
 
+ranks! {
+    1: 0;
+    2: 0 1;
+    3: 0 1 2;
+    4: 0 1 2 3;
+}
+
+impl<const N: usize> Indexing<Shape<Rank<N>>, [usize; N]> {
     pub fn noted(self) -> Self {
         debug::note(&self.1);
         self
@@ -94,19 +111,6 @@ pub trait Shapeless: Sized {
 
 impl<R> Shapeless for Leaf<R> {}
 
-/// Panics unless `index` lies within `shape`, which may have more axes.
-#[inline(always)]
-#[track_caller]
-pub fn check_index<const N: usize, const M: usize>(name: &str, index: [usize; N], shape: [usize; M]) {
-    let mut axis = 0;
-    while axis < N && N <= M {
-        if index[axis] >= shape[axis] {
-            out_of_range(name, index, shape, "");
-        }
-        axis += 1;
-    }
-}
-
 /// The entry of a table that the index along `axis` comes from.
 pub struct TableEntry<T, const R: usize> {
     pub axis: usize,
@@ -137,13 +141,8 @@ fn cause(table: &str, row: &[usize], value: &dyn Debug) -> String {
 /// An index that wrapped below zero is shown as the negative number that was meant.
 #[cold]
 #[track_caller]
-pub fn out_of_range<const N: usize, const M: usize>(
-    name: &str,
-    index: [usize; N],
-    shape: [usize; M],
-    cause: &str,
-) -> ! {
+pub fn out_of_range<const N: usize>(name: &str, index: [usize; N], shape: [usize; N], cause: &str) -> ! {
     let index = index.map(|index| index as isize);
     let line = std::panic::Location::caller().line();
-    panic!("index {index:?} is out of range for `{name}`, whose shape is {:?}, at line {line}{cause}", &shape[..N])
+    panic!("index {index:?} is out of range for `{name}`, whose shape is {shape:?}, at line {line}{cause}")
 }
