@@ -4,6 +4,7 @@ mod align;
 mod angles;
 mod census;
 mod checks;
+mod clocks;
 mod colours;
 mod dead;
 mod defaults;
@@ -14,6 +15,7 @@ mod initial;
 mod likely;
 mod maps;
 mod overhangs;
+mod points;
 mod privatise;
 mod reductions;
 mod split;
@@ -34,9 +36,13 @@ pub fn simplify(region: &mut Region) -> Result<(), Vec<(usize, Refusal)>> {
         validate(region, name);
         census.note(region, name, purpose);
     };
+    let positions = clocks::count_steps(region);
+    done(region, "count_steps", "works out once in each step what depends only on the time");
     privatise::sink_scratch(region);
     done(region, "sink_scratch", "gives each iteration its own copy of shared scratch");
-    maps::loops_to_maps(region)?;
+    let at_first =
+        |refusals: Vec<(usize, _)>| Vec::from_iter(refusals.into_iter().map(|(at, why)| (positions[at], why)));
+    maps::loops_to_maps(region).map_err(at_first)?;
     done(region, "loops_to_maps", "turns loops into parallel maps, scans and reductions");
     let passes: [(_, fn(&mut Region), _); _] = [
         ("reciprocals", fast_math::reciprocals, "under `fast_math`, multiplies in place of dividing"),

@@ -60,6 +60,11 @@ impl Store {
         Self { home: Home::Whole(placement), ..Self::window(shape, element) }
     }
 
+    /// A temporary with the same indices.
+    pub fn stand_in(&self) -> Self {
+        Self { origin: self.origin, ..Self::window(self.shape, self.element) }
+    }
+
     pub fn placement(&self) -> Option<&Placement> {
         match &self.home {
             Home::Whole(placement) => Some(placement),

@@ -3,7 +3,8 @@
 //! 1. `unroll` turns the region's table into a chain of stages, and checks their footprints.
 //! 2. `fills` keeps only the parts of initial values that are read.
 //! 3. `pack` picks the kernels' layout, and moves misaligned arrays that are used often into aligned scratch.
-//! 4. `segment` divides the chain into runs of stages that go through the cache together.
+//! 4. `segment` divides the chain into runs of stages that go through the cache together, once `scalars` has moved
+//!    the code that needs no array out of their way.
 //! 5. `share` divides each segment among threads, and `blocks` each share into pieces that fit a cache.
 //! 6. `carry` passes a temporary's values from one block's window to another's.
 //! 7. `sweep` runs each block a few planes at a time, and `windows` finds room for its temporaries.
@@ -22,6 +23,7 @@ mod mesh;
 mod outline;
 mod pack;
 pub mod reductions;
+mod scalars;
 mod segment;
 mod share;
 mod sweep;
@@ -168,6 +170,7 @@ impl Plan {
 
         let Chain { mut stages, mut stores, reductions } = chain;
         Tree::for_each_mut(&mut stages, &mut reductions::defer_finishes);
+        let stages = Tree::flat_map(stages, &mut |stages| scalars::run_ahead(stages, &mut stores));
         let mut segments = Tree::flat_map(stages, &mut |stages| segment::divide(stages, &stores, &settings));
         let mut counts = Counts { compiled: 1, threads: 1, ..Counts::default() };
         let accumulator_bytes = reductions::accumulator_bytes(reductions, threads);

@@ -107,7 +107,7 @@ pub fn into_windows(segment: &mut Segment, stores: &mut Vec<Store>, layout: usiz
 }
 
 fn stand_in(stores: &mut Vec<Store>, store: usize) -> usize {
-    stores.push(Store { origin: stores[store].origin, ..Store::window(stores[store].shape, stores[store].element) });
+    stores.push(stores[store].stand_in());
     stores.len() - 1
 }
 

@@ -2,6 +2,7 @@
 //!
 //! `PROPTEST_CASES` sets the number of cases for each program, and `PROPTEST_RNG_SEED` picks other ones.
 
+mod clocks;
 mod elements;
 mod plans;
 mod rows;

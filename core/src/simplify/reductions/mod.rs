@@ -11,12 +11,12 @@
 mod checks;
 mod forms;
 mod joins;
-mod points;
 
 use forms::Form;
 pub use forms::{adds_floats, commuting_op};
 
 use super::checks::not_empty;
+use super::points;
 use crate::ir::{
     Affine, Array, ArrayId, Axis, Expr, FirstReads, Fold, Map, Node, Op, Origin, Region, Role, Step, Store, Ty,
 };
