@@ -128,6 +128,11 @@ impl<'a> Lifter<'a> {
         if self.context.items.contains(&call.method.to_string()) {
             return Err(unknown_method(call));
         }
+        if call.method == "swap"
+            && let Some(done) = self.swap_entries(call)?
+        {
+            return Ok(done);
+        }
         let receiver = self.eval(&call.receiver)?;
         if let Some(sum) = self.sum_method(&receiver, call)? {
             return Ok(sum);

@@ -173,6 +173,13 @@ impl Context {
         }
     }
 
+    /// A function captures nothing, so the names of its variables are its own.
+    pub fn add_function(&mut self, name: syn::Ident, syntax: syn::ExprClosure) {
+        let Mentions { names: mut mentions, bound, .. } = Mentions::of(|own| own.visit_expr_closure(&syntax));
+        mentions.retain(|name| !bound.contains(name));
+        self.closures.push(Rc::new(OuterClosure { name, syntax, mentions }));
+    }
+
     /// Forgets the closures that would mean something else if they were inlined from here on.
     pub fn rebind(&mut self, names: &[String]) {
         self.closures

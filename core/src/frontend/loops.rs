@@ -12,7 +12,9 @@ use crate::ir::{Affine, Axis, Id, LoopId, LoopKind, Node, Step};
 
 /// An innermost loop of at most this many iterations is unrolled, so that a longer one around it can be vectorised.
 const MOST_UNROLLED: i64 = 32;
-/// So is a loop this short around whole nests, such as one over colours or stages.
+/// So is a loop this short whose index bounds those within it, as in a sort or an elimination.
+const MOST_TRIANGULAR: i64 = 9;
+/// And one this short around whole nests, such as one over colours or stages.
 const MOST_STAGES: i64 = 4;
 
 /// What has to be known of a loop's body before it is lifted.
@@ -95,8 +97,10 @@ impl<'a> Lifter<'a> {
         let exits = |of, stopped| Exits::new(of, body.label.clone(), stopped);
         if let Some(trips) = self.unrolled(loops, &body) {
             self.block.exits.push(exits(Construct::InnerLoop, never));
+            // An empty loop gets one trip that never runs, since its body may still decide a type.
+            let runs = self.region.exprs.bool(loops.iter().all(|bounds| bounds.count().constant > 0));
             for indices in trips {
-                trip(self, &indices)?;
+                self.guarded(runs, |lifter| trip(lifter, &indices))?;
                 let exits = self.block.exits.last_mut().expect("pushed above");
                 exits.skipped = exits.stopped;
             }
@@ -119,12 +123,13 @@ impl<'a> Lifter<'a> {
 
     /// The indices of each iteration, if the loops are to be unrolled.
     fn unrolled(&self, loops: &[Bounds], body: &Body) -> Option<Vec<Vec<Affine>>> {
-        let counts: Vec<_> = loops
-            .iter()
-            .map(|bounds| bounds.count().as_constant().filter(|count| *count > 0))
-            .collect::<Option<_>>()?;
+        let counts: Vec<_> =
+            loops.iter().map(|bounds| Some(bounds.count().as_constant()?.max(1))).collect::<Option<_>>()?;
         let total = counts.iter().try_fold(1i64, |total, &count| total.checked_mul(count))?;
-        let is_innermost = body.mentions.loops.iter().all(|inner| Mentions::in_expr(&inner.expr).names.is_empty());
+        // Its own index is a constant once it is unrolled.
+        let index = body.mentions.bound.first().filter(|_| total <= MOST_TRIANGULAR);
+        let is_short = |range| Mentions::in_expr(range).names.iter().all(|name| Some(name) == index);
+        let is_innermost = body.mentions.loops.iter().all(|inner| is_short(&inner.expr));
         let on_tables = body.mentions.indexed.iter().all(|index| !matches!(*index.index, syn::Expr::Array(_)));
         let is_inner = self.block.is_in_loop() || on_tables && !body.mentions.names.is_empty();
         let is_stages = total <= MOST_STAGES

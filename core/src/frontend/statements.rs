@@ -144,10 +144,13 @@ impl<'a> Lifter<'a> {
     }
 
     pub(super) fn destination(&mut self, target: &'a syn::Expr) -> Lift<Destination<'a>> {
-        let local = root_variable(target).map(|name| self.names.find(name)).transpose()?.flatten();
-        if let Some(variable) = local
-            && let Some(path) = self.path_in(variable, target)?
+        let local = self.local_root(target)?;
+        if let (Some(variable), syn::Expr::Path(_)) = (local, bare(target))
+            && matches!(self.names.variables[variable].value, Value::Outer(_))
         {
+            return Err(unsupported(target, "this variable is not `mut`"));
+        }
+        if let Some((variable, path)) = self.part_of_variable(target)? {
             return Ok(Destination::Variable(variable, path));
         }
         match self.eval(target)? {
@@ -158,11 +161,20 @@ impl<'a> Lifter<'a> {
         }
     }
 
+    fn local_root(&self, target: &syn::Expr) -> Lift<Option<usize>> {
+        Ok(root_variable(target).map(|name| self.names.find(name)).transpose()?.flatten())
+    }
+
+    /// The region's own variable that holds the scalars of `target`, and the way to them.
+    pub(super) fn part_of_variable(&mut self, target: &'a syn::Expr) -> Lift<Option<(usize, Vec<usize>)>> {
+        let Some(variable) = self.local_root(target)? else { return Ok(None) };
+        Ok(self.path_in(variable, target)?.map(|path| (variable, path)))
+    }
+
     /// The way to `target` through the tuples of a variable that holds scalars.
     fn path_in(&mut self, variable: usize, target: &'a syn::Expr) -> Lift<Option<Vec<usize>>> {
         let own = &self.names.variables[variable];
         let (inner, number) = match (bare(target), &own.value) {
-            (syn::Expr::Path(_), Value::Outer(_)) => return Err(unsupported(target, "this variable is not `mut`")),
             (syn::Expr::Path(_), Value::Scalar(_) | Value::Element(..) | Value::Tuple(_)) => {
                 return Ok(Some(Vec::new()));
             }

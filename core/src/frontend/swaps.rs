@@ -1,15 +1,21 @@
-//! `mem::swap` of two arrays, which renames them and copies nothing.
+//! Swaps: of two arrays, which renames them and copies nothing, and of scalars in variables.
 
 use quote::{ToTokens, quote};
 
 use super::mentions::root_variable;
 use super::place::bare;
+use super::statements::Destination;
 use super::value::Value;
 use super::{Lift, Lifter, unsupported};
 use crate::ir::{ArrayId, Step};
 
 impl<'a> Lifter<'a> {
     pub(super) fn swap(&mut self, a: &'a syn::Expr, b: &'a syn::Expr) -> Lift<()> {
+        if let (syn::Expr::Reference(a), syn::Expr::Reference(b)) = (bare(a), bare(b))
+            && let (Some(first), Some(second)) = (self.part_of_variable(&a.expr)?, self.part_of_variable(&b.expr)?)
+        {
+            return self.exchange([first, second], &a.expr);
+        }
         let guard = self.guard();
         if !self.region.exprs.is_invariant(guard) {
             return Err(unsupported(a, "it swaps under a condition that varies"));
@@ -27,6 +33,25 @@ impl<'a> Lifter<'a> {
             lifter.steps.push(Step::Swap(first, second));
             Ok(())
         })
+    }
+
+    /// `values.swap(a, b)`. `None` unless that is a fixed array in a variable.
+    pub(super) fn swap_entries(&mut self, call: &'a syn::ExprMethodCall) -> Lift<Option<Value<'a>>> {
+        let Some((variable, path)) = self.part_of_variable(&call.receiver)? else { return Ok(None) };
+        let array = self.contents(&Destination::Variable(variable, path.clone()), &call.receiver)?;
+        if array.is_struct() || call.args.len() != 2 {
+            return Ok(None);
+        }
+        let entries = [self.constant_index(&call.args[0])?, self.constant_index(&call.args[1])?];
+        let parts = entries.map(|entry| (variable, [&path[..], &[entry]].concat()));
+        self.exchange(parts, &call.receiver).map(|()| Some(Value::UNIT))
+    }
+
+    fn exchange(&mut self, parts: [(usize, Vec<usize>); 2], syntax: &syn::Expr) -> Lift<()> {
+        let [a, b] = parts.map(|(variable, path)| Destination::Variable(variable, path));
+        let [first, second] = [&a, &b].map(|own| self.contents(own, syntax).and_then(|own| self.copied(own, syntax)));
+        self.write(a, second?, syntax)?;
+        self.write(b, first?, syntax)
     }
 
     /// The array in the variable that `argument` borrows.

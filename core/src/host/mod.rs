@@ -1,6 +1,7 @@
 //! Walks the code that runs as written, and replaces each run of statements that foehn understands by a region.
 
 mod borrows;
+mod functions;
 mod groups;
 mod moves;
 mod named;
@@ -149,6 +150,14 @@ impl VisitMut for Host {
         self.scoped(&[], |host| {
             if items {
                 host.context.forget_closures();
+            }
+            for statement in &mut block.stmts {
+                if let syn::Stmt::Item(syn::Item::Fn(function)) = statement
+                    && let Some(closure) = functions::as_closure(function)
+                {
+                    host.context.add_function(function.sig.ident.clone(), closure);
+                    named::depart_in_block(&mut function.block);
+                }
             }
             let mut divider = regions::Divider::new(&block.stmts);
             let mut out = Vec::new();

@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 
-pub use self::macros::depart_within;
+pub use self::macros::{depart_in_block, depart_within};
 use super::borrows::Borrows;
 use crate::frontend::{Mentions, Place, is_assignment};
 use crate::ir::Op;

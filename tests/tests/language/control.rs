@@ -5,7 +5,7 @@ use foehn::testing::Counts;
 use foehn_tests::{Data, Layout, twin};
 use ndarray::prelude::*;
 
-use crate::check;
+use crate::{cases, check};
 
 #[track_caller]
 fn assert_compiled(counts: Counts, regions: usize) {
@@ -142,4 +142,59 @@ fn a_final_expression_is_compiled() {
     }
     let (a, b) = (Array1::range(0.0, 100.0, 1.0), Array1::from_elem(100, 2.0));
     assert_compiled(foehn::testing::counted(|| assert_eq!(inner(&a, &b), 9900.0)), 1);
+}
+
+cases! {
+    #[program(strict)]
+    fn a_sort_of_a_few_neighbours(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
+        for i in 2..a.len() - 2 {
+            let mut near: [f64; 5] = std::array::from_fn(|n| a[i + n - 2]);
+            for pass in 0..5 {
+                for n in 0..4 - pass {
+                    if near[n] > near[n + 1] {
+                        near.swap(n, n + 1);
+                    }
+                }
+            }
+            let (mut low, mut high) = (near[2], a[i]);
+            if low > high {
+                std::mem::swap(&mut low, &mut high);
+            }
+            out[i] = high - 0.5 * low;
+        }
+    }
+
+    #[program(strict)]
+    fn an_empty_loop_still_decides_a_type(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
+        for i in 0..a.len() {
+            let mut tenth = 0.1;
+            for _ in 3..3 {
+                tenth += a[i] as f32;
+            }
+            out[i] = tenth as f64;
+        }
+    }
+
+    #[program(strict)]
+    fn functions_in_the_body(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
+        const HALF: f64 = 0.5;
+        fn least(a: f64, b: f64) -> f64 {
+            if a * b <= 0.0 {
+                return 0.0;
+            }
+            if a.abs() < b.abs() { a } else { b }
+        }
+        let b = 2.0;
+        for i in 1..a.len() - 1 {
+            out[i] = b * slope(a, i);
+        }
+        #[inline]
+        fn slope(q: &ArrayRef1<f64>, i: usize) -> f64 {
+            HALF * least(q[i] - q[i - 1], q[i + 1] - q[i])
+        }
+        let least = |a: f64, _: f64| a;
+        for i in 0..a.len() {
+            out[i] += least(a[i], 0.0);
+        }
+    }
 }

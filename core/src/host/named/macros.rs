@@ -19,6 +19,10 @@ pub fn depart_within(expr: &mut syn::Expr) {
     Departures(false).visit_expr_mut(expr);
 }
 
+pub fn depart_in_block(block: &mut syn::Block) {
+    Departures(false).visit_block_mut(block);
+}
+
 /// Holds whether anything has changed.
 struct Departures(bool);
 
