@@ -5,8 +5,6 @@
 //! | `SHIM_NVRTC` | The real NVRTC, which must accept each text too. If it is empty, only g++ sees them |
 //! | `SHIM_DEVICES`, `SHIM_BYTES`, `SHIM_VERSION` | The number of devices, their memory, and the driver's version |
 
-#![expect(clippy::missing_safety_doc, reason = "the contracts are NVIDIA's")]
-
 mod compiler;
 mod driver;
 mod stream;

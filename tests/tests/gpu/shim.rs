@@ -136,8 +136,8 @@ fn a_cache_that_cannot_be_written_is_only_reported() {
 #[test]
 fn loops_that_run_as_written_say_so_once() {
     #[program(strict)]
-    fn shift(a: &mut [f64], b: &[f64], by: &[usize]) {
-        for i in 0..a.len() {
+    fn shift(a: &mut [f64], b: &[f64], by: &[usize], n: usize) {
+        for i in 0..n {
             if by[i] > 0 {
                 a[i] = b[i + 1];
             }
@@ -146,7 +146,7 @@ fn loops_that_run_as_written_say_so_once() {
     let messages = rerun(&[("FOEHN_TARGET", "cuda")], || {
         for _ in 0..2 {
             let mut a = [0.0; 3];
-            assert_eq!(counted(|| shift(&mut a, &[1.0, 2.0, 3.0], &[1, 1, 0])).declined, 1);
+            assert_eq!(counted(|| shift(&mut a, &[1.0, 2.0, 3.0], &[1, 1, 0], 3)).declined, 1);
             assert_eq!(a, [2.0, 3.0, 0.0]);
         }
     });

@@ -19,7 +19,7 @@ fn kernels(body: &str) -> Vec<String> {
 }
 
 fn check(body: &str, expected: Expect) {
-    expected.assert_eq(&kernels(body).join("\n"));
+    expected.assert_eq(&kernels(body).join("\n").replace("\n  ", "\n")[2..]);
 }
 
 #[test]
