@@ -3,15 +3,14 @@
 //! The macro sees no types, so it names each through a trait of the runtime, which knows how that type crosses over.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 
-use crate::compose::ElideLifetimes;
-use crate::frontend::{Mentions, words};
 use crate::options::Export;
+use crate::syntax::{ElideLifetimes, Mentions, has_word};
 
 /// Items that stand beside the function.
 pub fn entry(function: &syn::ImplItemFn, export: &Export) -> syn::Result<TokenStream> {
@@ -74,8 +73,8 @@ pub fn refuse_method(signature: &syn::Signature) -> syn::Error {
 }
 
 fn check(signature: &syn::Signature) -> syn::Result<()> {
-    let is_generic = signature.generics.params.len() > signature.generics.lifetimes().count()
-        || words(signature.to_token_stream()).iter().any(|word| word == "impl");
+    let is_generic =
+        signature.generics.params.len() > signature.generics.lifetimes().count() || has_word(signature, "impl");
     let has_cfg = Mentions::of(|mentions| mentions.visit_signature(signature)).has_cfg;
     let is_plain = signature.asyncness.is_none() && matches!(signature.safety, syn::Safety::Default);
     let faults = [

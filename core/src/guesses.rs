@@ -7,8 +7,8 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
-use crate::frontend::words;
 use crate::ir::Kind;
+use crate::syntax::{spelling, words};
 
 /// As long as the loops that are unrolled.
 const LARGEST: i64 = 32;
@@ -71,7 +71,7 @@ pub fn guess_constants(item: &TokenStream, files: &[&Declarations]) -> TokenStre
         let [value] = <[String; 1]>::try_from(values).ok().filter(|[text]| text.len() < 10 * MOST_ENTRIES)?;
         syn::parse_str::<syn::Expr>(&value).ok()
     };
-    let mut names = if files.iter().all(|file| file.values.is_empty()) { Vec::new() } else { words(item.clone()) };
+    let mut names = if files.iter().all(|file| file.values.is_empty()) { Vec::new() } else { words(item) };
     // A name that the item declares itself is no constant of another file.
     let own = Vec::from_iter(names.windows(2).filter(|pair| pair[0] == "const").map(|pair| pair[1].clone()));
     let is_hidden = |name: &String| own.contains(name) && files[0].values.iter().all(|(declared, _)| declared != name);
@@ -87,7 +87,7 @@ pub fn guess_constants(item: &TokenStream, files: &[&Declarations]) -> TokenStre
     let mut guesses = Vec::new();
     for (name, value) in names.into_iter().filter_map(|name| declared(&name).map(|value| (name, value))) {
         guesses.extend(if name.contains(char::is_lowercase) {
-            entries(length_of(&name), &declared(&value.to_token_stream().to_string()).unwrap_or(value))
+            entries(length_of(&name), &declared(&spelling(&value)).unwrap_or(value))
         } else if matches!(value, syn::Expr::Array(_)) || is_length(&name) {
             entries(name, &value).filter(|entries| entries.len() <= MOST_ENTRIES)
         } else {

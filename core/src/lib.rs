@@ -17,6 +17,7 @@ mod lower;
 mod options;
 mod refusal;
 mod simplify;
+mod syntax;
 
 pub use guesses::{Declarations, guess_constants};
 use proc_macro2::TokenStream;

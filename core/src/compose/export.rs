@@ -4,13 +4,13 @@ use proc_macro2::{Group, Ident, Literal, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use rustc_hash::FxHashMap;
 use syn::visit::Visit;
-use syn::visit_mut::{self, VisitMut};
+use syn::visit_mut::VisitMut;
 
 use super::library::Function;
 use super::probes::is_conditional;
 use crate::explain::{Lines, listing};
-use crate::frontend::{Mentions, hygiene, words};
 use crate::options::Options;
+use crate::syntax::{ElideLifetimes, Mentions, has_word, hygiene, spelling, words};
 
 /// In bytes. So long a function gains little from being fused with its neighbours.
 const LONGEST_SOURCE: usize = 30_000;
@@ -33,8 +33,8 @@ pub fn function(function: &syn::ImplItemFn, own_type: Option<&Ident>, options: &
 /// What inlining the function adds to the height of a chain of calls. One that gives a number adds no kernels.
 pub fn weight(signature: &syn::Signature, body: &syn::Block) -> usize {
     let gives_value = matches!(signature.output, syn::ReturnType::Type(..));
-    let has_arrays = words(signature.output.to_token_stream()).iter().any(|word| word.starts_with("Array"));
-    if gives_value && !has_arrays && Mentions::of(|all| all.visit_block(body)).loops.is_empty() { 1 } else { 8 }
+    let has_arrays = words(&signature.output).iter().any(|word| word.starts_with("Array"));
+    if gives_value && !has_arrays && Mentions::in_block(body).loops.is_empty() { 1 } else { 8 }
 }
 
 fn check(function: &syn::ImplItemFn, options: &Options) -> Result<(), &'static str> {
@@ -43,8 +43,7 @@ fn check(function: &syn::ImplItemFn, options: &Options) -> Result<(), &'static s
     let is_plain = sig.asyncness.is_none() && sig.abi.is_none() && matches!(sig.safety, syn::Safety::Default);
     let is_hoistable = |statement: &syn::Stmt| match statement {
         syn::Stmt::Item(syn::Item::Use(import)) => {
-            let text = import.tree.to_token_stream();
-            !text.to_string().contains('*') && !words(text).contains(&sig.ident.to_string())
+            !spelling(&import.tree).contains('*') && !has_word(&import.tree, &sig.ident.to_string())
         }
         syn::Stmt::Item(item) => matches!(item, syn::Item::Const(_)),
         _ => true,
@@ -53,39 +52,31 @@ fn check(function: &syn::ImplItemFn, options: &Options) -> Result<(), &'static s
     let faults = [
         (options.opaque.contains(&sig.ident), "it is marked `opaque`"),
         (!is_plain || has_own_features, "it is `async`, `unsafe` or `extern`, or has target features"),
-        (is_conditional(attrs) || has_inner_cfg(function), "it has a `#[cfg]`"),
+        (is_conditional(attrs) || Mentions::in_function(sig, block).has_cfg, "it has a `#[cfg]`"),
         (!has_simple_generics(sig), "it is generic over more than `foehn::Real` and `usize` constants"),
-        (words(sig.output.to_token_stream()).iter().any(|word| word == "mut"), "it returns a `&mut`"),
+        (has_word(&sig.output, "mut"), "it returns a `&mut`"),
         (!block.stmts.iter().all(is_hoistable), "it declares an item other than a constant"),
         (has_twins(function.to_token_stream(), &mentions.bound), "a macro gives two of its variables one name"),
     ];
     faults.into_iter().find(|&(is_found, _)| is_found).map_or(Ok(()), |(_, reason)| Err(reason))
 }
 
-fn has_inner_cfg(function: &syn::ImplItemFn) -> bool {
-    let mentions = Mentions::of(|mentions| {
-        mentions.visit_signature(&function.sig);
-        mentions.visit_block(&function.block);
-    });
-    mentions.has_cfg
-}
-
 /// Whether `f64` and `1` are valid arguments.
 fn has_simple_generics(signature: &syn::Signature) -> bool {
     let generics = &signature.generics;
-    let is_constant = |parameter: &syn::ConstParam| parameter.ty.to_token_stream().to_string() == "usize";
+    let is_constant = |parameter: &syn::ConstParam| spelling(&parameter.ty) == "usize";
     let known = ["foehn", "Real", "Copy", "Clone", "Send", "Sync", "static", "const", "usize", "where"];
     let mut names = Vec::from_iter(known.map(String::from));
     names.extend(generics.type_params().map(|parameter| parameter.ident.to_string()));
     names.extend(generics.const_params().map(|parameter| parameter.ident.to_string()));
     names.extend(generics.lifetimes().map(|parameter| parameter.lifetime.ident.to_string()));
-    let (clause, bounds) = (&generics.where_clause, words(generics.to_token_stream()));
-    let bounds = [bounds, words(clause.to_token_stream())].concat();
+    let bounds = [words(generics), words(&generics.where_clause)].concat();
     let reals = bounds.iter().filter(|&word| word == "Real").count();
     generics.const_params().all(is_constant)
         && bounds.iter().all(|word| names.contains(word))
         && reals == generics.type_params().count()
-        && !words(signature.to_token_stream()).iter().any(|word| word == "impl" || word == "dyn")
+        && !has_word(signature, "impl")
+        && !has_word(signature, "dyn")
 }
 
 /// Whether one of the names occurs with two kinds of hygiene, which text cannot tell apart.
@@ -127,22 +118,6 @@ fn source(function: &syn::ImplItemFn, own_type: Option<&Ident>) -> Result<(Strin
     let (syn::Signature { ident, inputs, output, .. }, clause) = (signature, &generics.where_clause);
     let source = without_self(quote!(fn #ident #generics(#inputs) #output #clause #body), own_type).to_string();
     if source.len() > LONGEST_SOURCE { Err("it is very long") } else { Ok((source, Lines::spell(&body))) }
-}
-
-pub struct ElideLifetimes;
-
-impl VisitMut for ElideLifetimes {
-    fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
-        reference.lifetime.take_if(|lifetime| lifetime.ident != "static");
-        self.visit_type_mut(&mut reference.elem);
-    }
-
-    fn visit_generic_argument_mut(&mut self, argument: &mut syn::GenericArgument) {
-        match argument {
-            syn::GenericArgument::Lifetime(lifetime) if lifetime.ident != "static" => *lifetime = syn::parse_quote!('_),
-            _ => visit_mut::visit_generic_argument_mut(self, argument),
-        }
-    }
 }
 
 /// `if c { return a; } b` becomes `if c { a } else { b }`, in statements that give the function's value.

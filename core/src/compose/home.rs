@@ -15,13 +15,7 @@ use syn::visit_mut::{self, VisitMut};
 use super::{Callee, Definition, Library, Parameter};
 use crate::emit;
 use crate::frontend::{Survey, survey};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Access {
-    Scalar,
-    Source,
-    Sink,
-}
+use crate::syntax::Access;
 
 impl Access {
     /// The method of a home that reads the place of this name.

@@ -8,12 +8,10 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use syn::parse::{Parse, ParseStream};
-use syn::visit::Visit;
 
-use super::Access;
 use crate::explain::Lines;
-use crate::frontend::{Mentions, Place, rank_of_type, words};
 use crate::ir::Kind;
+use crate::syntax::{Access, Mentions, Place, rank_in, spelling, words};
 
 /// Every program in a chain of calls compiles all that it inlines, so inlining stops at this total weight.
 pub const TALLEST: usize = 64;
@@ -162,7 +160,7 @@ impl Definition {
             ty: ty.clone(),
         };
         let constants = syntax.sig.generics.const_params().map(constant).collect();
-        let indexed = Mentions::of(|mentions| mentions.visit_block(&syntax.block)).indexed;
+        let indexed = Mentions::in_block(&syntax.block).indexed;
         let indexed = indexed.iter().filter_map(|index| Some(Place::of(&index.expr)?.name)).collect();
         let weight = super::export::weight(&syntax.sig, &syntax.block);
         let lines = Lines::read(lines.to_string().trim_matches('"'), &syntax.block).into();
@@ -178,19 +176,18 @@ impl Definition {
     }
 
     pub fn mentions_generics(&self, tokens: impl ToTokens) -> bool {
-        let words = words(tokens.into_token_stream());
+        let words = words(tokens);
         self.generics().any(|name| words.iter().any(|word| name == word))
     }
 
     pub fn is_scalar(&self, parameter: &Parameter) -> bool {
-        let name = parameter.referent().to_token_stream().to_string();
+        let name = spelling(parameter.referent());
         Kind::primitive(&name).is_some() || self.generics().any(|own| *own == name)
     }
 
     /// Whether the parameter may be a reference to a struct, whose fields the home then reads.
     pub fn is_struct(&self, parameter: &Parameter) -> bool {
-        let is_array = words(parameter.ty.to_token_stream()).iter().any(|word| rank_of_type(word).is_some())
-            || self.indexed.iter().any(|name| parameter.name == name);
+        let is_array = rank_in(&parameter.ty).is_some() || self.indexed.iter().any(|name| parameter.name == name);
         matches!((&parameter.ty, parameter.referent()), (syn::Type::Reference(_), syn::Type::Path(_)))
             && !(is_array || self.is_scalar(parameter) || self.mentions_generics(&parameter.ty))
     }

@@ -14,20 +14,20 @@ mod probes;
 use std::rc::Rc;
 
 use chain::{Chain, Goal};
-pub use export::ElideLifetimes;
-pub use home::{Access, home_of};
+pub use home::home_of;
 use library::Function;
 pub use library::{Callee, Definition, Library, Offers, Parameter, TALLEST, Unit};
 use probes::Probe;
-pub use probes::{path_key, receivers};
+pub use probes::receivers;
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
 
 use crate::explain::{Facts, listing};
-use crate::frontend::{Context, words};
+use crate::frontend::Context;
 use crate::options::Options;
+use crate::syntax::{has_word, last_name};
 use crate::{Site, foreign, host};
 
 pub fn expand(options: TokenStream, item: TokenStream, site: Site) -> syn::Result<TokenStream> {
@@ -57,9 +57,7 @@ fn expand_function(option_tokens: TokenStream, mut function: syn::ImplItemFn, si
     }
     let name = function.sig.ident.clone();
     // Nothing but a function may stand in an `impl` block, so nothing is exported from there.
-    let is_method = site.seems_associated
-        || function.sig.receiver().is_some()
-        || words(function.to_token_stream()).contains(&"Self".into());
+    let is_method = site.seems_associated || function.sig.receiver().is_some() || has_word(&function, "Self");
     let entry = match &options.export {
         Some(_) if is_method => return Err(foreign::refuse_method(&function.sig)),
         export => export.as_ref().map(|export| foreign::entry(&function, export)).transpose()?,
@@ -118,8 +116,7 @@ fn expand_impl(option_tokens: TokenStream, mut block: syn::ItemImpl, id: u64) ->
 
 /// Takes a `#[program]` off a method, and adds its options to those of its `impl` block.
 fn with_own_options(shared: &TokenStream, attributes: &mut Vec<syn::Attribute>) -> TokenStream {
-    let is_program =
-        |attribute: &mut syn::Attribute| attribute.path().segments.last().is_some_and(|last| last.ident == "program");
+    let is_program = |attribute: &mut syn::Attribute| last_name(attribute.path()) == "program";
     let own =
         attributes.extract_if(.., is_program).filter_map(|own| Some(own.meta.require_list().ok()?.tokens.clone()));
     let lists = own.chain([shared.clone()]).filter(|list| !list.is_empty());

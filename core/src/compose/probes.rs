@@ -1,13 +1,12 @@
 //! Chooses the names to ask for. Each becomes a `use`, so a name that might not be importable is left alone.
 
 use proc_macro2::Span;
-use quote::ToTokens;
 use rustc_hash::{FxHashMap, FxHashSet};
 use syn::visit::{self, Visit};
 
-use crate::frontend::{Mentions, bare, rank_of_type, words};
 use crate::ir::{Kind, Op};
 use crate::options::Options;
+use crate::syntax::{Mentions, bare, is_among, last_name, path_key, rank_of_type, words};
 
 /// Each probe takes two of rustc's 128 levels of macro recursion.
 const MOST_PROBES: usize = 48;
@@ -39,25 +38,19 @@ impl Probe {
 }
 
 pub fn is_macro(name: &str) -> bool {
-    MACROS.split_whitespace().any(|own| own == name)
+    is_among(name, MACROS)
 }
 
 fn is_library(name: &str) -> bool {
-    LIBRARIES.split_whitespace().any(|own| own == name) || Kind::primitive(name).is_some()
+    is_among(name, LIBRARIES) || Kind::primitive(name).is_some()
 }
 
 pub fn is_opaque(path: &syn::Path, options: &Options) -> bool {
-    path.segments.last().is_some_and(|last| options.opaque.contains(&last.ident))
+    options.opaque.contains(last_name(path))
 }
 
 pub fn is_conditional(attributes: &[syn::Attribute]) -> bool {
     attributes.iter().any(|attribute| attribute.path().is_ident("cfg"))
-}
-
-/// The spelling of a path, without generic arguments.
-pub fn path_key(path: &syn::Path) -> String {
-    let names = Vec::from_iter(path.segments.iter().map(|segment| segment.ident.to_string()));
-    format!("{}{}", if path.leading_colon.is_some() { "::" } else { "" }, names.join("::"))
 }
 
 fn without_arguments(path: &syn::Path) -> syn::Path {
@@ -102,18 +95,10 @@ pub fn receivers(signature: &syn::Signature, body: &syn::Block) -> FxHashMap<Str
     let mut finder = Finder(generics.collect(), FxHashMap::default());
     finder.visit_signature(signature);
     finder.visit_block(body);
-    let bound = bound_names(signature, body);
+    let bound = Mentions::in_function(signature, body).bound;
     finder.1.retain(|name, _| bound.iter().filter(|&own| own == name).count() == 1);
     finder.1.extend(signature.receiver().map(|_| ("self".to_string(), syn::parse_quote!(Self))));
     finder.1
-}
-
-fn bound_names(signature: &syn::Signature, body: &syn::Block) -> Vec<String> {
-    let mentions = Mentions::of(|mentions| {
-        mentions.visit_signature(signature);
-        mentions.visit_block(body);
-    });
-    mentions.bound
 }
 
 /// `outer_generics` are the type parameters of the `impl` block. If they are not known, no type can be asked for.
@@ -122,7 +107,8 @@ pub fn of(function: &syn::ImplItemFn, options: &Options, outer_generics: Option<
     if calls.functions.is_empty() && calls.receivers.is_empty() {
         return Vec::new();
     }
-    let (bound, receivers) = (bound_names(&function.sig, &function.block), receivers(&function.sig, &function.block));
+    let bound = Mentions::in_function(&function.sig, &function.block).bound;
+    let receivers = receivers(&function.sig, &function.block);
     // A function's own macro does not exist until it has asked for its callees'.
     let own = [format!("{}", function.sig.ident), format!("self::{}", function.sig.ident)];
     let is_own = |key: &String| function.sig.receiver().is_none() && own.contains(key);
@@ -148,9 +134,7 @@ pub fn distinct(probes: Vec<Probe>) -> Vec<Probe> {
 
 pub fn has_calls(body: &syn::Block) -> bool {
     let calls = Calls::of(body);
-    !calls.functions.is_empty()
-        || !calls.receivers.is_empty()
-        || Mentions::of(|all| all.visit_block(body)).names.contains("Self")
+    !calls.functions.is_empty() || !calls.receivers.is_empty() || Mentions::in_block(body).names.contains("Self")
 }
 
 #[derive(Default)]
@@ -174,7 +158,7 @@ impl Calls {
 }
 
 fn may_be_program(path: &syn::Path) -> bool {
-    let (first, last) = (path.segments[0].ident.to_string(), path.segments[path.segments.len() - 1].ident.to_string());
+    let (first, last) = (path.segments[0].ident.to_string(), last_name(path).to_string());
     // As in `wp::sqrt(x)`, where `wp` is a type.
     let may_be_method = path.segments.len() > 1
         && (Op::method(&last).is_some()
@@ -214,7 +198,7 @@ impl Visit<'_> for Calls {
 
     /// The body of an `azip!` follows its bracket of producers.
     fn visit_macro(&mut self, call: &syn::Macro) {
-        if call.path.segments.last().is_some_and(|last| last.ident == "azip" || last.ident == "par_azip")
+        if is_among(&last_name(&call.path).to_string(), "azip par_azip")
             && let Ok(body) = syn::parse2(call.tokens.clone().into_iter().skip(1).collect())
         {
             self.declared.extend(Mentions::in_expr(&body).bound);
@@ -224,8 +208,8 @@ impl Visit<'_> for Calls {
 
     fn visit_stmt_macro(&mut self, call: &syn::StmtMacro) {
         visit::visit_stmt_macro(self, call);
-        if !call.mac.path.segments.last().is_some_and(|last| is_macro(&last.ident.to_string())) {
-            self.declared.extend(words(call.mac.tokens.clone()));
+        if !is_macro(&last_name(&call.mac.path).to_string()) {
+            self.declared.extend(words(&call.mac.tokens));
         }
     }
 
@@ -233,7 +217,7 @@ impl Visit<'_> for Calls {
         match item {
             syn::Item::Fn(function) => self.declared.extend([function.sig.ident.to_string()]),
             syn::Item::Const(constant) => self.declared.extend([constant.ident.to_string()]),
-            _ => self.declared.extend(words(item.to_token_stream())),
+            _ => self.declared.extend(words(item)),
         }
         if let syn::Item::Use(import) = item {
             self.visit_use_tree(&import.tree);

@@ -9,12 +9,13 @@ use syn::visit_mut::{self, VisitMut};
 
 use super::module::module;
 use super::watch::shown;
-use crate::compose::{Access, home_of};
+use crate::compose::home_of;
 use crate::explain::{Compiled, Description, Facts};
-use crate::frontend::{Constructor, Lifted, Links, OuterArray, Place, Source, Target};
+use crate::frontend::{Constructor, Lifted, Links, OuterArray, Source, Target};
 use crate::host::Moved;
 use crate::ir::{InputId, Region, Step, Ty};
 use crate::lower::lower;
+use crate::syntax::{Access, Place};
 
 /// Something that a region takes from the code around it: a value, or a witness of a type.
 pub enum Leaf<'a> {

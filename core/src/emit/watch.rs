@@ -6,9 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::call::array_leaf;
 use crate::explain::{Compiled, Contents};
-use crate::frontend::{Links, Place, Source, Target};
+use crate::frontend::{Links, Source, Target};
 use crate::host::Moved;
 use crate::ir::{Fold, Role, Step};
+use crate::syntax::Place;
 
 /// The statements that show arrays to `watch`: those within the region's scope, and those after it.
 pub fn shown(

@@ -1,26 +1,15 @@
 //! Arrays: creating them, asking their shapes, and reaching their elements.
 
 use proc_macro2::Span;
-use quote::ToTokens;
 use syn::spanned::Spanned;
 
 use super::iteration::Iteration;
 use super::links::{Constructor, OuterArray};
-use super::place::bare;
 use super::value::{Subscript, Value, View};
-use super::{Lift, Lifter, Place, unsupported};
+use super::{Lift, Lifter, unsupported};
 use crate::ir::{Affine, Array, ArrayId, Checked, DIMS, Expr, Id, Kind, Node, Op, Role, Step};
 use crate::refusal::Refusal;
-
-/// The number of axes that a name such as `ArrayView2`, `Ix3` or `Vec` implies.
-pub fn rank_of_type(name: &str) -> Option<usize> {
-    if name == "Sum" {
-        return Some(0);
-    }
-    let stem = name.trim_end_matches(char::is_numeric);
-    let known = ["Array", "ArrayRef", "ArrayView", "ArrayViewMut", "ArcArray", "Field", "Ix"].contains(&stem);
-    if name == "Vec" { Some(1) } else { name[stem.len()..].parse().ok().filter(|_| known) }
-}
+use crate::syntax::{Place, bare, rank_of_type, spelling, words};
 
 impl<'a> Lifter<'a> {
     pub(super) fn whole(&self, array: ArrayId) -> View {
@@ -125,7 +114,7 @@ impl<'a> Lifter<'a> {
         name: &syn::Ident,
     ) -> Lift<Value<'a>> {
         let arguments = self.arguments(&call.args)?;
-        let words = super::context::words(call.func.to_token_stream());
+        let words = words(&call.func);
         let kind = words.iter().find_map(|word| Kind::primitive(word)).unwrap_or(Kind::Scalar);
         let ty = self.region.exprs.types.fresh(kind);
         let value = match (&name.to_string()[..], &arguments[..]) {
@@ -255,9 +244,7 @@ impl<'a> Lifter<'a> {
 
     pub(super) fn axis(&mut self, syntax: &'a syn::Expr, rank: usize) -> Lift<usize> {
         let axis = match bare(syntax) {
-            syn::Expr::Call(call)
-                if call.args.len() == 1 && call.func.to_token_stream().to_string().ends_with("Axis") =>
-            {
+            syn::Expr::Call(call) if call.args.len() == 1 && spelling(&call.func).ends_with("Axis") => {
                 self.constant_index(&call.args[0]).ok()
             }
             _ => None,

@@ -3,25 +3,11 @@
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 
-use super::place::bare;
 use super::programs::{unknown_call, unknown_method};
 use super::value::Value;
 use super::{Lift, Lifter, mismatch, unsupported};
 use crate::ir::{Expr, Kind, Node, Op};
-
-/// The segments of a path, without the name of a crate that foehn knows.
-pub fn segments(function: &syn::Expr) -> Vec<String> {
-    let syn::Expr::Path(syn::ExprPath { path, qself: None, .. }) = bare(function) else { return Vec::new() };
-    let names = path.segments.iter().map(|segment| segment.ident.to_string());
-    names
-        .skip_while(|name| path.segments.len() > 1 && matches!(&name[..], "std" | "core" | "ndarray" | "foehn"))
-        .collect()
-}
-
-/// Whether a name looks like a type parameter or the alias of a precision, such as `T` or `Wp`.
-pub fn is_real_type(name: &str) -> bool {
-    name.len() <= 2 && name.starts_with(char::is_uppercase)
-}
+use crate::syntax::{bare, is_real_type, last_name, segments};
 
 impl<'a> Lifter<'a> {
     pub(super) fn call(&mut self, call: &'a syn::ExprCall, whole: &'a syn::Expr) -> Lift<Value<'a>> {
@@ -31,7 +17,7 @@ impl<'a> Lifter<'a> {
         if self.context.items.contains(&path.path.segments[0].ident.to_string()) {
             return self.call_program(call);
         }
-        let function = &path.path.segments.last().expect("a path has a segment").ident;
+        let function = last_name(&path.path);
         match (&Vec::from_iter(names.iter().map(String::as_str))[..], &Vec::from_iter(&call.args)[..]) {
             (["mem", "swap"], [a, b]) => self.swap(a, b).map(|()| Value::UNIT),
             (["array", "from_fn"], [_]) => self.array_from_fn(call, None),
@@ -180,7 +166,7 @@ impl<'a> Lifter<'a> {
     /// `whole` is `None` for a macro that is a statement.
     pub(super) fn macro_call(&mut self, call: &'a syn::Macro, whole: Option<&'a syn::Expr>) -> Lift<Value<'a>> {
         let (context, tokens) = (self.context, &call.tokens);
-        let name = call.path.segments.last().expect("a path has a segment").ident.to_string();
+        let name = last_name(&call.path).to_string();
         let arguments = || {
             Punctuated::<syn::Expr, syn::Token![,]>::parse_terminated
                 .parse2(tokens.clone())
@@ -238,6 +224,6 @@ impl<'a> Lifter<'a> {
 }
 
 pub fn unknown_macro(call: &syn::Macro) -> crate::refusal::Refusal {
-    let name = &call.path.segments.last().expect("a path has a segment").ident;
+    let name = last_name(&call.path);
     unsupported(name, format!("it uses the macro `{name}!`"))
 }

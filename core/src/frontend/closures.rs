@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use syn::spanned::Spanned;
 
-use super::place::hygiene;
 use super::scope::Scope;
 use super::value::Value;
-use super::{Lift, Lifter, Mentions, unsupported};
+use super::{Lift, Lifter, unsupported};
 use crate::explain::Marked;
 use crate::ir::{Expr, Kind, Ty};
 use crate::refusal::Refusal;
+use crate::syntax::{Mentions, hygiene};
 
 pub struct Closure<'a> {
     pub syntax: &'a syn::ExprClosure,

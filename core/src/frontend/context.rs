@@ -2,18 +2,15 @@
 
 use std::rc::Rc;
 
-use proc_macro2::{TokenStream, TokenTree};
-use quote::ToTokens;
 use rustc_hash::{FxHashMap, FxHashSet};
 use syn::visit::{self, Visit};
 
-use super::place::{Place, bare};
 use super::value::Value;
-use super::{Mentions, arrays};
 use crate::compose::{self, Callee, Library, Unit};
 use crate::explain::{Lines, Marked};
 use crate::ir::{Hints, Kind, Ty};
 use crate::options::Options;
+use crate::syntax::{Mentions, Place, bare, has_word, path_key, rank_in, rank_of_type, spelling, words};
 
 #[derive(Default)]
 pub struct Context {
@@ -67,21 +64,20 @@ impl Context {
     pub fn new(signature: &syn::Signature, body: &syn::Block) -> Self {
         let mut context = Self::default();
         context.visit_block(body);
-        let mentions = Mentions::of(|mentions| mentions.visit_block(body));
+        let mentions = Mentions::in_block(body);
         context.assigned.extend(mentions.assigned_places().map(|place| place.name));
         context.receivers = compose::receivers(signature, body);
-        context.variables = Mentions::of(|mentions| mentions.visit_signature(signature)).bound;
-        context.variables.extend(mentions.bound.iter().cloned());
+        context.variables = Mentions::in_function(signature, body).bound;
         for input in &signature.inputs {
             let syn::FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { continue };
             let syn::Pat::Ident(syn::PatIdent { ident, .. }) = &**pat else { continue };
-            let (name, words) = (ident.to_string(), words(ty.to_token_stream()));
+            let (name, words) = (ident.to_string(), words(ty));
             if !mentions.bound.contains(&name) {
                 let primitives = Vec::from_iter(words.iter().filter_map(|word| Kind::primitive(word)));
                 context.elements.extend(<[Kind; 1]>::try_from(primitives).ok().map(|[kind]| (name.clone(), kind)));
             }
-            let slice = || ty.to_token_stream().to_string().ends_with(']').then_some(1);
-            if let Some(rank) = words.iter().find_map(|word| arrays::rank_of_type(word)).or_else(slice) {
+            let slice = || spelling(ty).ends_with(']').then_some(1);
+            if let Some(rank) = words.iter().find_map(|word| rank_of_type(word)).or_else(slice) {
                 context.ranks.insert(name, rank);
             }
         }
@@ -139,7 +135,7 @@ impl Context {
     }
 
     pub fn is_program(&self, call: &syn::ExprCall) -> bool {
-        matches!(bare(&call.func), syn::Expr::Path(own) if self.resolve(&compose::path_key(&own.path)).flatten().is_some())
+        matches!(bare(&call.func), syn::Expr::Path(own) if self.resolve(&path_key(&own.path)).flatten().is_some())
     }
 
     /// The place as the code around the region reaches it, given how this code names it.
@@ -213,7 +209,7 @@ impl Context {
                 self.positions.insert(name.ident.to_string(), elems.len());
             }
             (syn::Pat::Ident(name), syn::Expr::Call(call)) => {
-                let rank = words(call.func.to_token_stream()).iter().find_map(|word| arrays::rank_of_type(word));
+                let rank = rank_in(&call.func);
                 self.ranks.extend(rank.map(|rank| (name.ident.to_string(), rank)));
             }
             _ => {}
@@ -230,15 +226,6 @@ impl Context {
 fn is_std_macro(call: &syn::Macro) -> bool {
     let names = ["assert", "assert_eq", "assert_ne", "debug_assert", "debug_assert_eq", "print", "println", "eprintln"];
     names.iter().any(|name| call.path.is_ident(name))
-}
-
-pub fn words(tokens: TokenStream) -> Vec<String> {
-    let of_token = |token| match token {
-        TokenTree::Ident(name) => vec![name.to_string()],
-        TokenTree::Group(group) => words(group.stream()),
-        _ => Vec::new(),
-    };
-    tokens.into_iter().flat_map(of_token).collect()
 }
 
 impl Visit<'_> for Context {
@@ -274,7 +261,7 @@ impl Visit<'_> for Context {
             (syn::Pat::Tuple(extents), Some(syn::Expr::MethodCall(call))) if call.method == "dim" => {
                 self.hint(&call.receiver, extents.elems.len())
             }
-            (syn::Pat::Type(typed), _) if words(typed.ty.to_token_stream()).iter().any(|word| word == "Sum") => {
+            (syn::Pat::Type(typed), _) if has_word(&typed.ty, "Sum") => {
                 self.ranks.extend(Mentions::in_pattern(&typed.pat).bound.into_iter().map(|name| (name, 0)));
             }
             _ => {}

@@ -1,13 +1,13 @@
 //! Evaluates an expression, by its kind.
 
 use super::exits::label_of;
-use super::place::bare;
 use super::statements::part;
 use super::value::Value;
 use super::whiles::While;
-use super::{DEEPEST, LONGEST, Lift, Lifter, Place, unsupported};
+use super::{DEEPEST, LONGEST, Lift, Lifter, unsupported};
 use crate::ir::{Array, Checked, Expr, Kind, Node, Op, Role};
 use crate::refusal::Refusal;
+use crate::syntax::{Place, bare, spelling};
 
 /// Fixed arrays up to this length are taken apart into scalars.
 const LONGEST_FIXED_ARRAY: usize = 64;
@@ -126,7 +126,7 @@ impl<'a> Lifter<'a> {
             .iter()
             .map(|field| Ok((field.member.clone(), self.eval_copy(&field.expr)?)))
             .collect::<Lift<Vec<_>>>()?;
-        let spelling = |(name, _): &(syn::Member, Value)| quote::ToTokens::to_token_stream(name).to_string();
+        let key = |(name, _): &(syn::Member, Value)| spelling(name);
         if let Some(rest) = &literal.rest {
             let parts = self.eval_copy(rest)?.parts();
             let Some(Value::Fields(names)) = parts.last().cloned() else {
@@ -135,8 +135,8 @@ impl<'a> Lifter<'a> {
             };
             fields.extend(names.iter().cloned().zip(parts));
         }
-        fields.sort_by_cached_key(spelling);
-        fields.dedup_by_key(|field| spelling(field));
+        fields.sort_by_cached_key(key);
+        fields.dedup_by_key(|field| key(field));
         let (names, parts): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
         let mut types = Vec::new();
         self.scalar_types(Value::Tuple(parts.clone()), &mut types);

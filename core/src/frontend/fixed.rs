@@ -3,13 +3,12 @@
 use quote::quote;
 use syn::spanned::Spanned;
 
-use super::calls::segments;
-use super::place::bare;
 use super::value::Value;
-use super::{Lift, Lifter, Place};
+use super::{Lift, Lifter};
 use crate::guesses::length_of;
 use crate::ir::{Claim, Expr, Kind, Op};
 use crate::refusal::Refusal;
+use crate::syntax::{Place, bare, segments};
 
 impl<'a> Lifter<'a> {
     /// An input as the literal that it is guessed to be, which the region then requires.

@@ -4,11 +4,11 @@ use syn::spanned::Spanned;
 
 use super::iteration::Iteration;
 use super::loops::Body;
-use super::place::bare;
 use super::value::Value;
-use super::{Lift, Lifter, Mentions, unsupported};
+use super::{Lift, Lifter, unsupported};
 use crate::ir::{Check, Checked, Exprs, Id, Kind, LoopId, Node, Op};
 use crate::refusal::Refusal;
+use crate::syntax::{Mentions, Place, bare, root_variable};
 
 impl<'a> Lifter<'a> {
     /// `None` if there is no such method.
@@ -57,9 +57,7 @@ impl<'a> Lifter<'a> {
                 })?
             }
             // These leave the rest of an iterator in its variable.
-            (kind @ ("any" | "all"), [test])
-                if super::Place::of(&call.receiver).is_none() && iteration.ragged.is_none() =>
-            {
+            (kind @ ("any" | "all"), [test]) if Place::of(&call.receiver).is_none() && iteration.ragged.is_none() => {
                 let (test, initial) = (self.eval(test)?, Value::Scalar(self.region.exprs.bool(kind == "all")));
                 // The user's code stops once it has its answer, but a kernel tests every item.
                 let answers = iteration
@@ -95,12 +93,9 @@ impl<'a> Lifter<'a> {
                 .map(|()| Value::UNIT);
         };
         let mentions = Mentions::in_expr(function);
-        let carries = |target: &&syn::Expr| {
-            super::mentions::root_variable(target).is_some_and(|root| !mentions.bound.contains(&root.to_string()))
-        };
-        if iteration.is_zip
-            && mentions.assigned.iter().any(|target| carries(target) && super::Place::of(target).is_some())
-        {
+        let carries =
+            |target: &&syn::Expr| root_variable(target).is_some_and(|root| !mentions.bound.contains(&root.to_string()));
+        if iteration.is_zip && mentions.assigned.iter().any(|target| carries(target) && Place::of(target).is_some()) {
             self.refuse_open_order(function)?;
         }
         self.iterate(iteration, Body::new(closure.inputs_begin.span, mentions), |lifter, item| {

@@ -11,10 +11,11 @@ use rustc_hash::FxHashSet;
 use syn::visit::{self, Visit};
 
 use super::value::Value;
-use super::{Context, Lift, Lifter, Place};
-use crate::compose::{Access, Callee, Library, Offers, home_of};
+use super::{Context, Lift, Lifter};
+use crate::compose::{Callee, Library, Offers, home_of};
 use crate::ir::{ArrayId, Id, Kind, MapId};
 use crate::refusal::Refusal;
+use crate::syntax::{Access, Place, has_word};
 
 pub struct Survey {
     pub leaves: Vec<(Place, Access)>,
@@ -119,7 +120,7 @@ fn can_offer(callee: &Callee, place: &Place, access: Access) -> bool {
         // A field of a constant may be part of a temporary, which would not outlive the home's method.
         None => access == Access::Scalar || access == Access::Source && !place.name.contains('.'),
     };
-    let borrows_mutably = super::words(tokens.clone()).iter().any(|word| word == "__foehn_mut");
+    let borrows_mutably = has_word(&tokens, "__foehn_mut");
     is_own
         && is_possible
         && borrows_mutably == (access == Access::Sink)

@@ -2,8 +2,8 @@
 
 use proc_macro2::{Ident, TokenStream};
 
-use super::Place;
 use crate::ir::{ArrayId, InputId, Table, Ty};
+use crate::syntax::Place;
 
 #[derive(Default)]
 pub struct Links {

@@ -5,10 +5,10 @@ use syn::visit::Visit;
 
 use super::exits::{Construct, Exits, label_of};
 use super::iteration::{Bounds, Iteration};
-use super::mentions::root_variable;
 use super::value::Value;
-use super::{Lift, Lifter, Mentions};
+use super::{Lift, Lifter};
 use crate::ir::{Affine, Axis, Id, LoopId, LoopKind, Node, Step};
+use crate::syntax::{Mentions, bare, has_word, root_variable};
 
 /// An innermost loop of at most this many iterations is unrolled, so that a longer one around it can be vectorised.
 const MOST_UNROLLED: i64 = 32;
@@ -230,8 +230,8 @@ impl<'a> Lifter<'a> {
 
 /// Without its `rev`, which leaves the variable equal to the index.
 fn range_of(expr: &syn::Expr) -> &syn::Expr {
-    match super::bare(expr) {
-        syn::Expr::MethodCall(call) if call.method == "rev" => super::bare(&call.receiver),
+    match bare(expr) {
+        syn::Expr::MethodCall(call) if call.method == "rev" => bare(&call.receiver),
         other => other,
     }
 }
@@ -251,7 +251,7 @@ fn breaks(body: &syn::Block, label: Option<&str>) -> bool {
         }
 
         fn visit_macro(&mut self, call: &syn::Macro) {
-            self.found |= super::words(call.tokens.clone()).iter().any(|word| word == "break");
+            self.found |= has_word(&call.tokens, "break");
         }
 
         fn visit_expr(&mut self, expr: &syn::Expr) {

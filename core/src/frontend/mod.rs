@@ -1,4 +1,4 @@
-//! Lifts statements into the IR, by running them on symbols. This and `host` are the only code that reads `syn` trees.
+//! Lifts statements into the IR, by running them on symbols.
 //!
 //! Closures are inlined, tuples taken apart and short loops unrolled on the way. An `if` becomes a guard on what is
 //! stored. Whatever is not understood gives a [`Refusal`], and nothing else happens.
@@ -16,11 +16,9 @@ mod homes;
 mod iteration;
 mod links;
 mod loops;
-mod mentions;
 mod notation;
 mod operators;
 mod patterns;
-mod place;
 mod programs;
 mod ragged;
 mod scope;
@@ -32,14 +30,9 @@ mod value;
 mod views;
 mod whiles;
 
-pub use arrays::rank_of_type;
-pub use calls::is_real_type;
-pub use context::{Context, words};
+pub use context::Context;
 pub use homes::{Survey, survey};
 pub use links::{Constructor, Links, OuterArray, Output, Source, Target};
-pub use mentions::Mentions;
-pub use operators::is_assignment;
-pub use place::{Place, bare, hygiene};
 
 use crate::explain::Marked;
 use crate::ir::{Loop, LoopKind, Mismatch, Origin, Region, Step};

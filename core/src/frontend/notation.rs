@@ -6,8 +6,9 @@ use syn::spanned::Spanned;
 use super::iteration::Iteration;
 use super::loops::Body;
 use super::value::{Subscript, Value, View};
-use super::{Lift, Lifter, Mentions, unsupported};
+use super::{Lift, Lifter, unsupported};
 use crate::ir::{Affine, ArrayId, Expr, Kind, Node, Op};
+use crate::syntax::Mentions;
 
 impl<'a> Lifter<'a> {
     pub(super) fn is_array(&self, value: &Value) -> bool {

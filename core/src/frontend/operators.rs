@@ -3,30 +3,10 @@
 use proc_macro2::Span;
 use syn::spanned::Spanned;
 
-use super::place::bare;
 use super::value::Value;
 use super::{Lift, Lifter, mismatch, unsupported};
 use crate::ir::{Checked, Expr, Kind, Node, Op, Ty};
-
-pub fn is_assignment(op: syn::BinOp) -> bool {
-    arithmetic(op).is_some_and(|(_, assigns)| assigns)
-}
-
-fn arithmetic(op: syn::BinOp) -> Option<(Op, bool)> {
-    macro_rules! table {
-        ($($plain:ident $assigning:ident => $op:ident,)*) => {
-            match op {
-                $(syn::BinOp::$plain(_) => Some((Op::$op, false)), syn::BinOp::$assigning(_) => Some((Op::$op, true)),)*
-                _ => None,
-            }
-        };
-    }
-    table! {
-        Add AddAssign => Add, Sub SubAssign => Sub, Mul MulAssign => Mul, Div DivAssign => Div, Rem RemAssign => Rem,
-        BitAnd BitAndAssign => And, BitOr BitOrAssign => Or, BitXor BitXorAssign => Xor,
-        Shl ShlAssign => Shl, Shr ShrAssign => Shr,
-    }
-}
+use crate::syntax::{Place, arithmetic, bare};
 
 impl<'a> Lifter<'a> {
     pub(super) fn literal(&mut self, literal: &syn::Lit, negated: bool) -> Lift<Expr> {
@@ -116,7 +96,7 @@ impl<'a> Lifter<'a> {
         match arithmetic(*operator) {
             Some((op, true)) => {
                 let b = self.eval_copy(right)?;
-                if let (true, Some(_)) = (self.is_array(&b), super::Place::of(left)) {
+                if let (true, Some(_)) = (self.is_array(&b), Place::of(left)) {
                     return self.eval(left).and_then(|a| self.update(vec![a, b], operator, combine(op)));
                 }
                 let destination = self.destination(left)?;

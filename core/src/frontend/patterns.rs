@@ -1,13 +1,12 @@
 //! `match` and `if let`. A pattern becomes a condition, which for an enum from outside is worked out ahead of the region.
 
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::visit_mut::{self, VisitMut};
 
-use super::mentions::root_variable;
-use super::place::bare;
 use super::value::Value;
-use super::{Lift, Lifter, Mentions, Place, unsupported};
+use super::{Lift, Lifter, unsupported};
 use crate::ir::{Expr, Kind, Op};
+use crate::syntax::{Mentions, Place, bare, root_variable, segments, spelling};
 
 impl<'a> Lifter<'a> {
     pub(super) fn matched(&mut self, syntax: &'a syn::ExprMatch) -> Lift<Value<'a>> {
@@ -117,8 +116,7 @@ impl<'a> Lifter<'a> {
 
     /// The match is made once, ahead of the region, and so is each of its bindings.
     fn test_outside(&mut self, pattern: &'a syn::Pat, place: &Place, is_mutable: bool) -> Lift<Expr> {
-        let (tokens, text) =
-            (&place.tokens, |pattern: &syn::Pat| pattern.to_token_stream().to_string().replace(['.', '['], " "));
+        let (tokens, text) = (&place.tokens, |pattern: &syn::Pat| spelling(pattern).replace(['.', '['], " "));
         for binding in bindings(pattern) {
             let (name, only) = (&binding.ident, only_binding(pattern, Some(&binding.ident)));
             let value = if let Some(&rank) = self.context.ranks.get(&name.to_string()) {
@@ -143,7 +141,7 @@ impl<'a> Lifter<'a> {
 
     /// `a == b`, where `b` may be a variant such as `Scheme::Upwind`.
     pub(super) fn equal_or_variant(&mut self, a: &'a syn::Expr, b: &'a syn::Expr) -> Lift<Expr> {
-        let names = super::calls::segments(b);
+        let names = segments(b);
         let is_camel = |name: &String| name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
         if names.len() < 2 || !names[names.len() - 2..].iter().all(is_camel) {
             return self.equal(a, b);
@@ -189,7 +187,7 @@ fn bindings(pattern: &syn::Pat) -> Vec<&syn::PatIdent> {
 
 /// Whether the pattern means the same against a reference to its value.
 fn is_plain(pattern: &syn::Pat) -> bool {
-    let text = pattern.to_token_stream().to_string();
+    let text = spelling(pattern);
     !text.contains(['&', '@', '|', '"', '!']) && Mentions::in_pattern(pattern).bound.len() <= 8
 }
 

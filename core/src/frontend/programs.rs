@@ -4,13 +4,13 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;
 
-use super::place::bare;
 use super::value::Value;
-use super::{Lift, Lifter, Place, mismatch, unsupported};
-use crate::compose::{Callee, Parameter, Unit, home_of, path_key};
+use super::{Lift, Lifter, mismatch, unsupported};
+use crate::compose::{Callee, Parameter, Unit, home_of};
 use crate::explain::Marked;
 use crate::ir::{self, Claim, Kind, Ty};
 use crate::refusal::Refusal;
+use crate::syntax::{Place, bare, path_key, spelling};
 
 const WRITE_INLINE: &str = "call it outside the loop, or write out what it does";
 const ANNOTATE: &str = "if it is your own, mark it `#[program]` so that it is inlined";
@@ -166,7 +166,7 @@ impl<'a> Lifter<'a> {
 
     /// The value as a parameter or result of this type.
     fn passed_as(&mut self, value: Value<'a>, ty: &syn::Type) -> Lift<Value<'a>> {
-        let name = ty.to_token_stream().to_string();
+        let name = spelling(ty);
         match (value, ty) {
             (value @ Value::Outer(_), _)
                 if Kind::primitive(&name).is_some() || self.context.generic(&name).is_some() =>
@@ -225,7 +225,7 @@ impl<'a> Lifter<'a> {
         arguments: &[Value<'a>],
         span: Span,
     ) -> Lift<Value<'a>> {
-        let has_length = |parameter: &Parameter| matches!(parameter.referent(), syn::Type::Array(array) if *name == array.len.to_token_stream().to_string());
+        let has_length = |parameter: &Parameter| matches!(parameter.referent(), syn::Type::Array(array) if *name == spelling(&array.len));
         let position = callee.definition.parameters.iter().position(has_length).ok_or_else(|| {
             Refusal::new(span, format!("cannot tell the value of `{name}`"), "give it in the call, as in `f::<3>(..)`")
         })?;
@@ -295,7 +295,7 @@ impl<'a> Lifter<'a> {
 }
 
 pub fn unknown_call(function: &syn::Expr) -> Refusal {
-    let name = function.to_token_stream().to_string().replace(' ', "");
+    let name = spelling(function).replace(' ', "");
     Refusal::new(function.span(), format!("it calls `{name}`"), WRITE_INLINE)
 }
 

@@ -7,10 +7,10 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 use super::exits::Construct;
-use super::place::hygiene;
 use super::value::Value;
-use super::{Lift, Lifter, Place, mismatch, unsupported};
+use super::{Lift, Lifter, mismatch, unsupported};
 use crate::ir::{ArrayId, Expr, Kind, Ty};
+use crate::syntax::{Place, hygiene, spelling};
 
 #[derive(Default)]
 pub struct Names<'a> {
@@ -239,12 +239,11 @@ impl<'a> Lifter<'a> {
 
     /// The class of a type that the code spells out.
     pub(super) fn named_type(&mut self, ty: &syn::Type) -> Ty {
-        let text = |ty: &syn::Type| quote::ToTokens::to_token_stream(ty).to_string();
-        let name = text(ty);
+        let name = spelling(ty);
         if let Some(class) = self.type_in_callee(ty, &name) {
             return class;
         }
-        self.links.types.iter().find(|(own, _)| text(own) == name).map(|&(_, class)| class).unwrap_or_else(|| {
+        self.links.types.iter().find(|(own, _)| spelling(own) == name).map(|&(_, class)| class).unwrap_or_else(|| {
             let class = self.region.exprs.types.fresh(Kind::primitive(&name).unwrap_or(Kind::Scalar));
             self.links.types.push((ty.clone(), class));
             class

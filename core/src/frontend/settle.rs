@@ -3,11 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::links::{Constructor, Output, Source, Target};
-use super::place::hygiene;
 use super::value::Value;
 use super::{Lifted, Lifter, unsupported};
 use crate::ir::{Affine, Array, ArrayId, Checked, Expr, Id, Kind, MapId, Node, Op, Role, Step, Store, Ty};
 use crate::refusal::Refusal;
+use crate::syntax::hygiene;
 
 /// The statements that have to stay outside the region.
 type Blamed = Vec<(usize, Refusal)>;

@@ -1,12 +1,10 @@
 //! Statements, branches and assignments.
 
-use super::calls::segments;
-use super::mentions::root_variable;
-use super::place::bare;
 use super::value::Value;
-use super::{Lift, Lifter, Place, unsupported};
+use super::{Lift, Lifter, unsupported};
 use crate::explain::Marked;
 use crate::ir::{Kind, Node};
+use crate::syntax::{Place, bare, root_variable, segments};
 
 impl<'a> Lifter<'a> {
     pub(super) fn statement(&mut self, statement: &'a syn::Stmt) -> Lift<Value<'a>> {

@@ -5,8 +5,9 @@ use syn::spanned::Spanned;
 
 use super::statements::Destination;
 use super::value::{Value, View};
-use super::{Lift, Lifter, Place};
+use super::{Lift, Lifter};
 use crate::ir::{ArrayId, Claim, Expr, Kind, Node, Op};
+use crate::syntax::Place;
 
 impl<'a> Lifter<'a> {
     /// `None` if the call is no sum of an array.

@@ -2,12 +2,11 @@
 
 use quote::{ToTokens, quote};
 
-use super::mentions::root_variable;
-use super::place::bare;
 use super::statements::Destination;
 use super::value::Value;
 use super::{Lift, Lifter, unsupported};
 use crate::ir::{ArrayId, Step};
+use crate::syntax::{bare, root_variable};
 
 impl<'a> Lifter<'a> {
     pub(super) fn swap(&mut self, a: &'a syn::Expr, b: &'a syn::Expr) -> Lift<()> {

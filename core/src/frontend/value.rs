@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
-use quote::ToTokens;
 use syn::spanned::Spanned;
 
 use super::closures::Closure;
 use super::iteration::Iteration;
 use super::ragged::Ragged;
-use super::{Lift, Lifter, Place, mismatch, unsupported};
+use super::{Lift, Lifter, mismatch, unsupported};
 use crate::ir::{Affine, ArrayId, Expr, Kind, Node, Op};
 use crate::refusal::Refusal;
+use crate::syntax::{Place, spelling};
 
 #[derive(Clone)]
 pub enum Value<'a> {
@@ -69,9 +69,7 @@ impl Value<'_> {
     pub fn position(&self, member: &syn::Member) -> Option<usize> {
         let Self::Tuple(parts) = self else { return None };
         match (parts.last()?, member) {
-            (Self::Fields(names), _) => {
-                names.iter().position(|name| name.to_token_stream().to_string() == member.to_token_stream().to_string())
-            }
+            (Self::Fields(names), _) => names.iter().position(|name| spelling(name) == spelling(member)),
             (_, syn::Member::Unnamed(number)) => Some(number.index as usize),
             _ => None,
         }

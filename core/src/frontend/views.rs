@@ -3,11 +3,11 @@
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 
-use super::place::bare;
 use super::value::{Subscript, Value, View};
 use super::{Lift, Lifter, unsupported};
 use crate::ir::{Affine, Checked, Kind};
 use crate::refusal::Refusal;
+use crate::syntax::{bare, last_name};
 
 impl View {
     fn with_axes(mut self, shape: Vec<Affine>, new: impl Fn(usize, i64) -> (Affine, Option<(usize, i64)>)) -> Self {
@@ -58,7 +58,7 @@ struct Entry<'a> {
 
 impl Entry<'_> {
     fn is_new_axis(&self) -> bool {
-        matches!(self.what, syn::Expr::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == "NewAxis"))
+        matches!(self.what, syn::Expr::Path(path) if last_name(&path.path) == "NewAxis")
     }
 }
 
@@ -136,7 +136,7 @@ impl<'a> Lifter<'a> {
             Ok((what, input.parse::<Option<syn::Token![;]>>()?.map(|_| input.parse()).transpose()?))
         };
         let entries = match bare(syntax) {
-            syn::Expr::Macro(call) if call.mac.path.segments.last().is_some_and(|last| last.ident == "s") => {
+            syn::Expr::Macro(call) if last_name(&call.mac.path) == "s" => {
                 (|input: ParseStream| input.parse_terminated(entry, syn::Token![,]))
                     .parse2(call.mac.tokens.clone())
                     .ok()

@@ -9,7 +9,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use syn::visit::{self, Visit};
 
-use crate::frontend::Mentions;
+use crate::syntax::{Mentions, Place, spelling};
 
 /// For each variable that may hold a borrow, the variables that it may borrow from.
 #[derive(Default)]
@@ -77,7 +77,7 @@ fn may_borrow(value: &syn::Expr) -> bool {
             !owning.iter().any(|name| call.method == name) && crate::ir::Op::method(&call.method.to_string()).is_none()
         }
         syn::Expr::Call(call) => {
-            let name = quote::ToTokens::to_token_stream(&call.func).to_string();
+            let name = spelling(&call.func);
             !["zeros", "ones", "from_elem", "from_shape_fn"].iter().any(|constructor| name.ends_with(constructor))
         }
         syn::Expr::Paren(inner) => may_borrow(&inner.expr),
@@ -117,7 +117,7 @@ impl Visit<'_> for Borrows {
                     .iter()
                     .filter(|argument| matches!(argument, syn::Expr::Reference(_) | syn::Expr::MethodCall(_)))
                 {
-                    let receiver = crate::frontend::Place::of(&call.receiver).map(|place| place.root().to_string());
+                    let receiver = Place::of(&call.receiver).map(|place| place.root().to_string());
                     if crate::ir::Op::method(&call.method.to_string()).is_none() && call.method != "dot" {
                         self.note(Vec::from_iter(receiver), argument);
                     }

@@ -19,8 +19,9 @@ use syn::visit_mut::{self, VisitMut};
 
 use crate::emit;
 use crate::explain::{AsWritten, Facts, Marked};
-use crate::frontend::{Context, Mentions};
+use crate::frontend::Context;
 use crate::refusal::Refusal;
+use crate::syntax::{Mentions, has_word, words};
 
 pub fn compile(
     context: Context,
@@ -43,7 +44,7 @@ pub fn compile(
 fn name_result(output: &syn::ReturnType, body: &mut syn::Block) {
     // The `let` repeats the type, which may decide those of literals and closures. It cannot repeat `impl` or `!`.
     let syn::ReturnType::Type(_, ty) = output else { return };
-    let is_opaque = crate::frontend::words(quote::ToTokens::to_token_stream(ty)).iter().any(|word| word == "impl");
+    let is_opaque = has_word(ty, "impl");
     if is_opaque || matches!(**ty, syn::Type::Never(_)) {
         return;
     }
@@ -53,7 +54,7 @@ fn name_result(output: &syn::ReturnType, body: &mut syn::Block) {
         return;
     };
     let mentions = Mentions::in_expr(result);
-    let words = crate::frontend::words(quote::ToTokens::to_token_stream(result));
+    let words = words(result);
     let is_on_arrays = |word: &String| {
         ["from_shape_fn", "mapv", "map_collect", "slice", "sum", "dot", "fold", "to_owned"].contains(&&word[..])
     };

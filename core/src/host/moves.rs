@@ -6,7 +6,8 @@ use quote::ToTokens;
 use rustc_hash::{FxHashMap, FxHashSet};
 use syn::visit::{self, Visit};
 
-use crate::frontend::{Context, Mentions, Place, bare, is_assignment, rank_of_type, words};
+use crate::frontend::Context;
+use crate::syntax::{Mentions, Place, bare, has_word, is_among, is_assignment, rank_of_type, words};
 
 /// Methods of arrays that only borrow them, besides those whose names end in `_mut` or `_inplace`.
 const BORROWING: &str = "dim raw_dim shape len len_of nrows ncols is_empty assign fill scaled_add zip_mut_with slice \
@@ -37,7 +38,7 @@ impl Variables {
                 }
                 syn::FnArg::Typed(syn::PatType { pat, ty, .. }) => found.extend(match **ty {
                     syn::Type::Reference(_) => declared(pat, Declared::Reference),
-                    _ => declared(pat, by_words(ty.to_token_stream())),
+                    _ => declared(pat, by_words(ty)),
                 }),
                 syn::FnArg::Receiver(_) => {}
             }
@@ -46,7 +47,7 @@ impl Variables {
         Locals(&mut found).visit_block(body);
         // A name that is bound more often than these say may be anything.
         let mut unexplained = FxHashMap::<String, isize>::default();
-        let bound = Mentions::of(|mentions| mentions.visit_block(body)).bound;
+        let bound = Mentions::in_block(body).bound;
         bound.into_iter().for_each(|name| *unexplained.entry(name).or_default() += 1);
         found[parameters..].iter().for_each(|(name, _)| *unexplained.entry(name.clone()).or_default() -= 1);
         found.extend(
@@ -80,9 +81,7 @@ impl Variables {
     }
 
     fn is_borrowed_by(&self, place: &str, root: &str, method: &str) -> bool {
-        let borrows = method.ends_with("_mut")
-            || method.ends_with("_inplace")
-            || BORROWING.split_whitespace().any(|name| name == method);
+        let borrows = method.ends_with("_mut") || method.ends_with("_inplace") || is_among(method, BORROWING);
         self.is(root, Declared::Reference) || borrows && self.is(place, Declared::Array)
     }
 }
@@ -92,8 +91,8 @@ fn declared(pattern: &syn::Pat, kind: Declared) -> Option<(String, Declared)> {
 }
 
 /// By the first word, which is not `Option`, say.
-fn by_words(tokens: TokenStream) -> Declared {
-    let first = words(tokens).into_iter().find(|word| word != "ndarray" && word != "foehn");
+fn by_words(code: impl ToTokens) -> Declared {
+    let first = words(code).into_iter().find(|word| word != "ndarray" && word != "foehn");
     let is_array = first.is_some_and(|word| rank_of_type(&word).is_some() || word == "vec" || word == "Vec");
     if is_array { Declared::Array } else { Declared::Otherwise }
 }
@@ -103,10 +102,10 @@ struct Locals<'a>(&'a mut Vec<(String, Declared)>);
 impl Visit<'_> for Locals<'_> {
     fn visit_local(&mut self, local: &syn::Local) {
         self.0.extend(match (&local.pat, local.init.as_ref().map(|init| bare(&init.expr))) {
-            (syn::Pat::Type(typed), _) => declared(&typed.pat, by_words(typed.ty.to_token_stream())),
+            (syn::Pat::Type(typed), _) => declared(&typed.pat, by_words(&typed.ty)),
             (pattern, Some(syn::Expr::Reference(_))) => declared(pattern, Declared::Reference),
-            (pattern, Some(syn::Expr::Call(call))) => declared(pattern, by_words(call.func.to_token_stream())),
-            (pattern, Some(syn::Expr::Macro(call))) => declared(pattern, by_words(call.mac.path.to_token_stream())),
+            (pattern, Some(syn::Expr::Call(call))) => declared(pattern, by_words(&call.func)),
+            (pattern, Some(syn::Expr::Macro(call))) => declared(pattern, by_words(&call.mac.path)),
             (pattern, Some(syn::Expr::MethodCall(call)))
                 if ["to_owned", "view_mut", "slice_mut", "row_mut", "column_mut", "index_axis_mut"]
                     .iter()
@@ -189,7 +188,7 @@ impl Visit<'_> for Finder<'_> {
     fn visit_expr(&mut self, expr: &syn::Expr) {
         let taken = match bare(expr) {
             syn::Expr::ForLoop(own) => Some(&*own.expr),
-            syn::Expr::Call(call) if words(call.func.to_token_stream()).contains(&"Zip".into()) => call.args.first(),
+            syn::Expr::Call(call) if has_word(&call.func, "Zip") => call.args.first(),
             syn::Expr::MethodCall(call) if call.method == "and" || call.method == "zip" => call.args.first(),
             _ => None,
         };
@@ -216,7 +215,7 @@ impl Visit<'_> for Finder<'_> {
             }
             // Their parameters are declared as references, so a reference is lent to them.
             (syn::Expr::Call(call), _)
-                if self.context.is_program(call) || words(call.func.to_token_stream()).ends_with(&["swap".into()]) =>
+                if self.context.is_program(call) || words(&call.func).ends_with(&["swap".into()]) =>
             {
                 call.args.iter().for_each(|argument| self.operand(argument, is_reference))
             }

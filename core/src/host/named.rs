@@ -17,8 +17,8 @@ use syn::visit_mut::{self, VisitMut};
 
 pub use self::macros::{depart_in_block, depart_within};
 use super::borrows::Borrows;
-use crate::frontend::{Mentions, Place, is_assignment};
 use crate::ir::Op;
+use crate::syntax::{Mentions, Place, is_assignment, spelling};
 
 #[derive(Clone)]
 pub struct NameArrays(Rc<Names>);
@@ -197,7 +197,7 @@ fn may_resize(expr: &syn::Expr, variable: &str) -> bool {
 }
 
 fn has_ref_mut(pattern: &syn::Pat) -> bool {
-    quote!(#pattern).to_string().contains("ref mut")
+    spelling(pattern).contains("ref mut")
 }
 
 impl Visit<'_> for Names {

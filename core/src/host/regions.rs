@@ -6,10 +6,11 @@ use proc_macro2::Span;
 use rustc_hash::FxHashMap;
 
 use super::Host;
-use crate::frontend::{Lifted, Lifter, Mentions};
+use crate::frontend::{Lifted, Lifter};
 use crate::ir::{Region, Step};
 use crate::refusal::Refusal;
 use crate::simplify::simplify;
+use crate::syntax::Mentions;
 
 pub enum Part {
     /// With the region as it was before it was simplified, and the span of its first loop.

@@ -1,13 +1,13 @@
 //! Says so when work on arrays stays serial.
 
 use proc_macro2::Span;
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use rustc_hash::FxHashSet;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 
-use crate::frontend::{Mentions, rank_of_type, words};
 use crate::refusal::Refusal;
+use crate::syntax::{Mentions, has_word, is_among, rank_in, spelling, words};
 
 /// Methods that go over a whole array.
 const BULK: &str = "assign fill scaled_add mapv mapv_inplace mapv_into map_inplace zip_mut_with map_collect";
@@ -19,7 +19,7 @@ const ITERATORS: &str = "indexed_iter indexed_iter_mut outer_iter outer_iter_mut
 const WHOLE: &str = "Zip azip from_shape_fn sum_axis mean_axis fold_axis map_axis";
 
 pub fn is_bulk(method: &str) -> bool {
-    BULK.split_whitespace().any(|name| name == method)
+    is_among(method, BULK)
 }
 
 /// What a statement does with arrays itself, as opposed to in the statements within it.
@@ -51,7 +51,7 @@ impl ArrayWork {
                 | syn::Expr::Loop(syn::ExprLoop { label, body, .. }),
                 _,
             ) => {
-                let mentions = Mentions::of(|mentions| mentions.visit_block(body));
+                let mentions = Mentions::in_block(body);
                 (
                     label,
                     mentions.loops.is_empty()
@@ -64,10 +64,10 @@ impl ArrayWork {
             }
             _ => {
                 let mentions = Mentions::in_statement(statement);
-                let is_whole = |word: &String| WHOLE.split_whitespace().any(|name| name == word);
+                let is_whole = |word: &String| is_among(word, WHOLE);
                 let is_bulk = calls(&mentions, BULK)
-                    || calls(&mentions, "for_each") && (calls(&mentions, ITERATORS) || has_subscript(statement))
-                    || words(statement.to_token_stream()).iter().any(is_whole);
+                    || calls(&mentions, "for_each") && (calls(&mentions, ITERATORS) || !mentions.indexed.is_empty())
+                    || words(statement).iter().any(is_whole);
                 return Self {
                     span: (is_bulk && mentions.loops.is_empty()).then(|| head(statement)),
                     ..Self::default()
@@ -82,32 +82,17 @@ impl ArrayWork {
 /// Whether a function gives the value at a point, as in `fn mean(a, j, i) -> f64`. Its loop is then the inner loop of its
 /// callers, which get any warning.
 pub fn is_function_of_indices(signature: &syn::Signature, body: &syn::Block) -> bool {
-    let inputs = words(signature.inputs.to_token_stream());
-    let loops = Mentions::of(|mentions| mentions.visit_block(body)).loops;
-    let is_nest = |own: &&syn::ExprForLoop| !Mentions::of(|mentions| mentions.visit_block(&own.body)).loops.is_empty();
+    let loops = Mentions::in_block(body).loops;
+    let is_nest = |own: &&syn::ExprForLoop| !Mentions::in_block(&own.body).loops.is_empty();
     let indices = signature.inputs.iter().filter_map(|input| match input {
-        syn::FnArg::Typed(own) if own.ty.to_token_stream().to_string() == "usize" => {
-            Some(Mentions::in_pattern(&own.pat).bound)
-        }
+        syn::FnArg::Typed(own) if spelling(&own.ty) == "usize" => Some(Mentions::in_pattern(&own.pat).bound),
         _ => None,
     });
     matches!(signature.output, syn::ReturnType::Type(..))
-        && !inputs.iter().any(|word| word == "mut")
-        && !words(signature.output.to_token_stream()).iter().any(|word| rank_of_type(word).is_some())
+        && !has_word(&signature.inputs, "mut")
+        && rank_in(&signature.output).is_none()
         && !loops.iter().any(is_nest)
         && indexes_by(body, indices.flatten().collect())
-}
-
-fn has_subscript(statement: &syn::Stmt) -> bool {
-    struct Finder(bool);
-    impl Visit<'_> for Finder {
-        fn visit_expr_index(&mut self, _: &syn::ExprIndex) {
-            self.0 = true;
-        }
-    }
-    let mut finder = Finder(false);
-    finder.visit_stmt(statement);
-    finder.0
 }
 
 /// Whether one of `names`, or a variable made from them, is in a subscript.
@@ -140,7 +125,7 @@ fn indexes_by(body: &syn::Block, names: Vec<String>) -> bool {
             self.visit_expr(&index.expr);
         }
     }
-    let loops = Mentions::of(|mentions| mentions.visit_block(body)).loops;
+    let loops = Mentions::in_block(body).loops;
     let inner = loops.iter().flat_map(|own| Mentions::of(|mentions| mentions.visit_expr_for_loop(own)).bound);
     let mut finder = Finder(names, false, (!loops.is_empty()).then(|| inner.collect()));
     finder.visit_block(body);
@@ -155,7 +140,7 @@ pub fn drop_label(statement: &mut syn::Stmt) {
         | syn::Expr::Loop(syn::ExprLoop { label, body, .. }),
         _,
     ) = statement
-        && !words(body.to_token_stream()).iter().any(|word| word == "serial")
+        && !has_word(&*body, "serial")
     {
         *label = None;
     }

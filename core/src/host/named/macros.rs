@@ -6,6 +6,8 @@ use syn::parse::discouraged::Speculative;
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::{self, VisitMut};
 
+use crate::syntax::{is_among, last_name};
+
 /// The macros of std and ndarray whose arguments are expressions, with at most patterns and punctuation between them.
 const MACROS: &str = "array assert assert_eq assert_ne azip dbg debug_assert debug_assert_eq debug_assert_ne eprint \
                       eprintln format format_args matches panic par_azip print println s vec write writeln";
@@ -64,8 +66,8 @@ impl VisitMut for Departures {
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
-        let name = call.path.segments.last().expect("a path has a segment").ident.to_string();
-        if !MACROS.split_whitespace().any(|known| known == name) {
+        let name = last_name(&call.path).to_string();
+        if !is_among(&name, MACROS) {
             return;
         }
         let (mut inner, written) = (Self(false), call.tokens.clone());

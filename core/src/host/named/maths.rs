@@ -7,8 +7,8 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 
 use super::sums::is_place;
-use crate::frontend::{bare, is_real_type, words};
 use crate::ir::Op;
+use crate::syntax::{bare, is_real_type, words};
 
 /// Both arms repeat the operands. Where calls nest deeper than this, an operand is evaluated beforehand instead.
 const MOST_NESTED: usize = 3;
@@ -118,7 +118,7 @@ fn local(name: &str) -> Ident {
 /// How many calls within `expr` repeat each other's text.
 fn nesting(expr: &syn::Expr) -> usize {
     let depth = |word: &String| word.strip_prefix("__foehn_type")?.parse().ok();
-    words(expr.to_token_stream()).iter().filter_map(depth).max().unwrap_or(0)
+    words(expr).iter().filter_map(depth).max().unwrap_or(0)
 }
 
 fn may_be_float(argument: &syn::Expr) -> bool {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 
-use super::place::{Place, bare};
+use super::{Place, bare, is_assignment, last_name};
 
 #[derive(Default)]
 pub struct Mentions<'a> {
@@ -36,6 +36,17 @@ impl<'a> Mentions<'a> {
 
     pub fn in_statement(statement: &'a syn::Stmt) -> Self {
         Self::of(|mentions| mentions.visit_stmt(statement))
+    }
+
+    pub fn in_block(block: &'a syn::Block) -> Self {
+        Self::of(|mentions| mentions.visit_block(block))
+    }
+
+    pub fn in_function(signature: &'a syn::Signature, body: &'a syn::Block) -> Self {
+        Self::of(|mentions| {
+            mentions.visit_signature(signature);
+            mentions.visit_block(body);
+        })
     }
 
     pub fn in_pattern(pattern: &'a syn::Pat) -> Self {
@@ -103,7 +114,7 @@ impl<'a> Visit<'a> for Mentions<'a> {
                 }
                 self.assign(&assign.left)
             }
-            syn::Expr::Binary(binary) if super::operators::is_assignment(binary.op) => self.assign(&binary.left),
+            syn::Expr::Binary(binary) if is_assignment(binary.op) => self.assign(&binary.left),
             syn::Expr::Index(index) => self.indexed.push(index),
             syn::Expr::ForLoop(for_loop) => self.loops.push(for_loop),
             syn::Expr::Verbatim(tokens) => self.words(tokens.clone()),
@@ -113,7 +124,7 @@ impl<'a> Visit<'a> for Mentions<'a> {
     }
 
     fn visit_macro(&mut self, call: &'a syn::Macro) {
-        self.names.extend(call.path.segments.last().map(|last| last.ident.to_string()));
+        self.names.insert(last_name(&call.path).to_string());
         self.words(call.tokens.clone());
     }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
 
-use crate::compose::Access;
+use super::{bare, hygiene, last_name};
 
 #[derive(Clone)]
 pub struct Place {
@@ -22,6 +22,14 @@ pub struct Place {
     pub pointer: Option<Rc<Place>>,
 }
 
+/// How a region takes a place: as a number, or as an array to read or to write.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Access {
+    Scalar,
+    Source,
+    Sink,
+}
+
 /// The way to a place that an inlined callee names. Its fields may be private, and its constants out of scope.
 #[derive(Clone)]
 pub struct Away {
@@ -33,26 +41,10 @@ pub struct Away {
     writes: bool,
 }
 
-/// Stable Rust shows a span's syntax context only in its debug form, as `#12 bytes(..)`.
-pub fn hygiene(name: &Ident) -> String {
-    let span = format!("{:?}", name.span());
-    span.split(' ').next().filter(|context| context.starts_with('#')).unwrap_or_default().to_string()
-}
-
-/// Looks through parentheses, and the invisible groups that macros leave.
-pub fn bare(mut expr: &syn::Expr) -> &syn::Expr {
-    while let syn::Expr::Paren(syn::ExprParen { expr: inner, .. })
-    | syn::Expr::Group(syn::ExprGroup { expr: inner, .. }) = expr
-    {
-        expr = inner;
-    }
-    expr
-}
-
 impl Place {
     pub fn of_path(path: &syn::ExprPath) -> Self {
         let tokens = path.to_token_stream();
-        let last = &path.path.segments.last().expect("a path has a segment").ident;
+        let last = last_name(&path.path);
         let name = path
             .path
             .get_ident()
