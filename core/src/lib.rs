@@ -1,25 +1,24 @@
 //! The compiler behind foehn's `#[program]`. It does no I/O and starts no threads.
 //!
-//! `compose` fetches the programs that a function calls. `host` then walks the function and finds its regions. For each,
-//! `frontend` builds the `ir`, `simplify` improves it with the help of `analysis`, `lower` turns its maps into kernels,
-//! and `emit` prints them. `explain` describes all this for the runtime's reports.
+//! `attribute` takes the item apart, and `compose` fetches the programs that a function calls. `host` then walks the
+//! function and finds its regions. For each, `frontend` builds the `ir`, `simplify` improves it with the help of
+//! `analysis`, `lower` turns its maps into kernels, and `emit` prints them. `explain` describes all this for the
+//! runtime's reports.
 
 mod analysis;
+mod attribute;
 mod compose;
 mod emit;
 mod explain;
-mod foreign;
 mod frontend;
-mod guesses;
 mod host;
 mod ir;
 mod lower;
-mod options;
 mod refusal;
 mod simplify;
 mod syntax;
 
-pub use guesses::{Declarations, guess_constants};
+pub use attribute::{Declarations, guess_constants};
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -34,8 +33,7 @@ pub struct Site {
 
 /// Expands `#[program(options)] item`. On an error the item is emitted too, so that its callers still compile.
 pub fn expand(options: TokenStream, item: TokenStream, site: Site) -> TokenStream {
-    let expansion = host::check_nesting(&item).and_then(|()| compose::expand(options, item.clone(), site));
-    expansion.unwrap_or_else(|error| {
+    attribute::expand(options, item.clone(), site).unwrap_or_else(|error| {
         let error = error.into_compile_error();
         quote!(#error #item)
     })
@@ -43,5 +41,5 @@ pub fn expand(options: TokenStream, item: TokenStream, site: Site) -> TokenStrea
 
 /// Carries on with an expansion that has asked for a callee.
 pub fn resume(state: TokenStream) -> TokenStream {
-    compose::resume(state).unwrap_or_else(syn::Error::into_compile_error)
+    attribute::resume(state).unwrap_or_else(syn::Error::into_compile_error)
 }

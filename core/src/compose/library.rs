@@ -40,7 +40,7 @@ pub struct Function {
     pub source: Result<String, String>,
     /// See [`Hints::temporaries`](crate::ir::Hints::temporaries).
     pub hints: Vec<(String, bool)>,
-    /// See [`Options::guesses`](crate::options::Options::guesses).
+    /// See [`Options::guesses`](crate::attribute::Options::guesses).
     pub guesses: Vec<(String, i64)>,
     /// Its text and lines, for reports. They stay literals, as most steps of a chain only pass them on.
     pub listing: Literal,
@@ -162,7 +162,7 @@ impl Definition {
         let constants = syntax.sig.generics.const_params().map(constant).collect();
         let indexed = Mentions::in_block(&syntax.block).indexed;
         let indexed = indexed.iter().filter_map(|index| Some(Place::of(&index.expr)?.name)).collect();
-        let weight = super::export::weight(&syntax.sig, &syntax.block);
+        let weight = super::source::weight(&syntax.sig, &syntax.block);
         let lines = Lines::read(lines.to_string().trim_matches('"'), &syntax.block).into();
         Some(Self { syntax, items, parameters, constants, weight, lines, indexed, offered: RefCell::default() })
     }
@@ -239,7 +239,7 @@ impl Parse for Unit {
             let (name, fast_math, is_source, source) = (text(input)?, flag(input)?, flag(input)?, text(input)?);
             let source = if is_source { Ok(source) } else { Err(source) };
             let hints = list(input, |input| Ok((text(input)?, flag(input)?)))?;
-            let guesses = list(input, crate::options::guess)?;
+            let guesses = list(input, crate::attribute::parse_guess)?;
             let (listing, lines, parsed) = (input.parse()?, input.parse()?, OnceCell::new());
             Ok(Function { name, fast_math, source, hints, guesses, listing, lines, parsed })
         };

@@ -4,8 +4,8 @@ use proc_macro2::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 use syn::visit::{self, Visit};
 
+use crate::attribute::Options;
 use crate::ir::{Kind, Op};
-use crate::options::Options;
 use crate::syntax::{Mentions, bare, is_among, last_name, path_key, rank_of_type, words};
 
 /// Each probe takes two of rustc's 128 levels of macro recursion.

@@ -3,6 +3,7 @@
 mod call;
 mod chunk;
 mod cuda;
+mod export;
 mod kernel;
 mod mesh;
 mod module;
@@ -12,6 +13,7 @@ mod table;
 mod watch;
 
 pub use call::{Setting, call, leaf};
+pub use export::{export, refuse_method};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 

@@ -6,10 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use syn::visit::{self, Visit};
 
 use super::value::Value;
+use crate::attribute::Options;
 use crate::compose::{self, Callee, Library, Unit};
 use crate::explain::{Lines, Marked};
 use crate::ir::{Hints, Kind, Ty};
-use crate::options::Options;
 use crate::syntax::{Mentions, Place, bare, has_word, path_key, rank_in, rank_of_type, spelling, words};
 
 #[derive(Default)]

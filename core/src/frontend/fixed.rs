@@ -5,7 +5,7 @@ use syn::spanned::Spanned;
 
 use super::value::Value;
 use super::{Lift, Lifter};
-use crate::guesses::length_of;
+use crate::attribute::length_of;
 use crate::ir::{Claim, Expr, Kind, Op};
 use crate::refusal::Refusal;
 use crate::syntax::{Place, bare, segments};

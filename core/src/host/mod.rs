@@ -2,16 +2,12 @@
 
 mod borrows;
 mod functions;
-mod groups;
 mod moves;
 mod named;
-mod nesting;
 mod regions;
 mod warnings;
 
-pub use groups::ShowGroups;
 pub use moves::Moved;
-pub use nesting::check_nesting;
 use regions::Part;
 use rustc_hash::FxHashSet;
 use syn::visit::Visit;

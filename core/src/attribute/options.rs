@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
-use syn::parse::{Parse, ParseStream, Parser};
+use syn::parse::{Parse, Parser};
 
 use crate::ir::{DIMS, Hints};
 
@@ -59,8 +59,8 @@ impl Options {
                 Some("__guesses") => {
                     let list;
                     syn::parenthesized!(list in option.input);
-                    options.guesses =
-                        std::iter::from_fn(|| (!list.is_empty()).then(|| guess(&list))).collect::<Result<_, _>>()?
+                    options.guesses = std::iter::from_fn(|| (!list.is_empty()).then(|| super::parse_guess(&list)))
+                        .collect::<Result<_, _>>()?
                 }
                 // The attribute adds this one itself, under `FOEHN_DEBUG=nan`.
                 Some("__trap") => options.hints.traps = true,
@@ -112,10 +112,6 @@ impl Options {
 }
 
 /// A list of one to `most` positive literals.
-pub fn guess(input: ParseStream) -> syn::Result<(String, i64)> {
-    Ok((input.parse::<syn::LitStr>()?.value(), input.parse::<syn::LitInt>()?.base10_parse()?))
-}
-
 fn sizes(option: &ParseNestedMeta, most: usize) -> syn::Result<Vec<usize>> {
     let list;
     syn::parenthesized!(list in option.input);

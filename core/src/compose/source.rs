@@ -8,8 +8,8 @@ use syn::visit_mut::VisitMut;
 
 use super::library::Function;
 use super::probes::is_conditional;
+use crate::attribute::Options;
 use crate::explain::{Lines, listing};
-use crate::options::Options;
 use crate::syntax::{ElideLifetimes, Mentions, has_word, hygiene, spelling, words};
 
 /// In bytes. So long a function gains little from being fused with its neighbours.

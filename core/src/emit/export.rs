@@ -9,11 +9,11 @@ use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 
-use crate::options::Export;
+use crate::attribute::Export;
 use crate::syntax::{ElideLifetimes, Mentions, has_word};
 
 /// Items that stand beside the function.
-pub fn entry(function: &syn::ImplItemFn, export: &Export) -> syn::Result<TokenStream> {
+pub fn export(function: &syn::ImplItemFn, export: &Export) -> syn::Result<TokenStream> {
     check(&function.sig)?;
     let mut signature = function.sig.clone();
     ElideLifetimes.visit_signature_mut(&mut signature);

@@ -6,6 +6,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use syn::parse::ParseStream;
 
 use crate::ir::Kind;
 use crate::syntax::{spelling, words};
@@ -96,6 +97,11 @@ pub fn guess_constants(item: &TokenStream, files: &[&Declarations]) -> TokenStre
     }
     let (places, values): (Vec<_>, Vec<_>) = guesses.into_iter().flatten().unzip();
     if places.is_empty() { TokenStream::new() } else { quote!(__guesses(#(#places #values)*),) }
+}
+
+/// A place and its value, as [`guess_constants`] writes them.
+pub fn parse_guess(input: ParseStream) -> syn::Result<(String, i64)> {
+    Ok((input.parse::<syn::LitStr>()?.value(), input.parse::<syn::LitInt>()?.base10_parse()?))
 }
 
 /// `None` unless all are small literals.
