@@ -2,6 +2,7 @@
 
 mod borrows;
 mod functions;
+mod departures;
 mod moves;
 mod named;
 mod regions;
@@ -204,7 +205,7 @@ impl VisitMut for Host {
                 Mentions::of(|mentions| closure.inputs.iter().for_each(|input| mentions.visit_pat(input))).bound
             }
             syn::Expr::Const(_) => return,
-            syn::Expr::Repeat(_) => return named::depart_within(expr),
+            syn::Expr::Repeat(_) => return departures::depart_within(expr),
             syn::Expr::Unsafe(_) if !self.may_read_pointers => {
                 self.may_read_pointers = true;
                 visit_mut::visit_expr_mut(self, expr);

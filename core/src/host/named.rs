@@ -3,10 +3,6 @@
 //! `a[[i, j]]` becomes `a[Indexing(Leaf(&a).shape(), [i, j]).checked("a")]`. An assignment takes the shape beforehand,
 //! since it borrows the array mutably. Where the use of an element is not plain, the array's own check is left to speak.
 
-mod macros;
-mod maths;
-mod sums;
-
 use std::rc::Rc;
 
 use proc_macro2::{Span, TokenStream};
@@ -15,8 +11,8 @@ use rustc_hash::FxHashSet;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 
-pub use self::macros::{depart_in_block, depart_within};
 use super::borrows::Borrows;
+use super::departures;
 use crate::ir::Op;
 use crate::syntax::{Mentions, Place, is_assignment, spelling};
 
@@ -75,7 +71,7 @@ impl NameArrays {
             _ => {}
         }
         descend(expr);
-        depart(expr);
+        departures::depart(expr);
         if let (Some(array), syn::Expr::Index(index)) = (array, expr) {
             *index.index = checked(shape(&array), &array, index, false);
         }
@@ -116,11 +112,6 @@ impl NameArrays {
         Place::of(&index.expr)
             .filter(|array| is_position && !self.0.captured.contains(array.root()) && !is_protected(index))
     }
-}
-
-/// Puts in foehn's own sums and functions, which kernels use too. Says whether it changed anything.
-fn depart(expr: &mut syn::Expr) -> bool {
-    sums::make_exact(expr) || maths::make_own(expr)
 }
 
 /// Marks an element that may be borrowed mutably, with an invisible group that means nothing to rustc.
@@ -239,6 +230,6 @@ impl VisitMut for NameArrays {
     }
 
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
-        macros::rewrite(call);
+        departures::depart_in_macro(call);
     }
 }

@@ -1,4 +1,7 @@
-//! Finds sums and elementary functions in the arguments of macros, which are otherwise left alone.
+//! Puts foehn's own sums and elementary functions into code that runs as written, so that it agrees with kernels.
+
+mod maths;
+mod sums;
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -12,7 +15,12 @@ use crate::syntax::{is_among, last_name};
 const MACROS: &str = "array assert assert_eq assert_ne azip dbg debug_assert debug_assert_eq debug_assert_ne eprint \
                       eprintln format format_args matches panic par_azip print println s vec write writeln";
 
-pub fn rewrite(call: &mut syn::Macro) {
+/// Leaves the parts of `expr` to the caller. Says whether it changed anything.
+pub fn depart(expr: &mut syn::Expr) -> bool {
+    sums::make_exact(expr) || maths::make_own(expr)
+}
+
+pub fn depart_in_macro(call: &mut syn::Macro) {
     Departures(false).visit_macro_mut(call);
 }
 
@@ -59,7 +67,7 @@ impl VisitMut for Departures {
     fn visit_expr_mut(&mut self, expr: &mut syn::Expr) {
         if !matches!(expr, syn::Expr::Const(_)) {
             visit_mut::visit_expr_mut(self, expr);
-            self.0 |= super::depart(expr);
+            self.0 |= depart(expr);
         }
     }
 
