@@ -14,7 +14,6 @@ mod frontend;
 mod host;
 mod ir;
 mod lower;
-mod refusal;
 mod simplify;
 mod syntax;
 

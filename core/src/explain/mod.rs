@@ -15,7 +15,7 @@ use quote::quote;
 pub use region::{Compiled, Contents, Description};
 
 use crate::compose::Library;
-use crate::refusal::Refusal;
+use crate::ir::Refusal;
 
 pub struct Facts {
     pub id: u64,

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Facts;
 use crate::frontend::Links;
-use crate::ir::{ArrayId, Call, Id, Kind, LoopKind, MapId, Names, Node, Op, Origin, Pass, Region, Role, Step};
+use crate::ir::{ArrayId, Call, DIMS, Id, Kind, LoopKind, MapId, Names, Node, Op, Origin, Pass, Region, Role, Step};
 use crate::lower::Lowered;
 
 pub struct Description<'a> {
@@ -135,7 +135,7 @@ impl Describer<'_> {
         let values =
             exprs.reachable_through(map.stores.iter().map(|store| store.value), |own| !exprs.is_invariant(own));
         let named = |array: ArrayId, origin| object! { name: &region.arrays[array].name[..], at: self.at(origin) };
-        let mut loops = vec![JsonValue::Null; crate::ir::DIMS];
+        let mut loops = vec![JsonValue::Null; DIMS];
         for (axis, &dim) in map.axes.iter().zip(&self.of.lowered.kernels[&id].dims) {
             loops[dim] = self.names.get(&exprs[axis.index]).map(String::as_str).into();
         }

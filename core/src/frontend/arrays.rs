@@ -7,8 +7,7 @@ use super::iteration::Iteration;
 use super::links::{Constructor, OuterArray};
 use super::value::{Subscript, Value, View};
 use super::{Lift, Lifter, unsupported};
-use crate::ir::{Affine, Array, ArrayId, Checked, DIMS, Expr, Id, Kind, Node, Op, Role, Step};
-use crate::refusal::Refusal;
+use crate::ir::{Affine, Array, ArrayId, Checked, DIMS, Expr, Id, Kind, Node, Op, Refusal, Role, Step};
 use crate::syntax::{Place, bare, rank_of_type, spelling, words};
 
 impl<'a> Lifter<'a> {

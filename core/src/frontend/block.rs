@@ -5,8 +5,7 @@ use syn::spanned::Spanned;
 
 use super::exits::{Construct, Exits};
 use super::{Lift, Lifter, mismatch};
-use crate::ir::{Affine, Array, ArrayId, Check, Checked, Expr, Exprs, Map, Node, Op, Role, Step, Store};
-use crate::refusal::Refusal;
+use crate::ir::{Affine, Array, ArrayId, Check, Checked, Expr, Exprs, Map, Node, Op, Refusal, Role, Step, Store};
 
 /// A kernel's stores are a nested type, and rustc limits the depth of those.
 const MOST_STORES: usize = 100;

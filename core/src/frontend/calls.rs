@@ -2,11 +2,12 @@
 
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
 
 use super::programs::{unknown_call, unknown_method};
 use super::value::Value;
 use super::{Lift, Lifter, mismatch, unsupported};
-use crate::ir::{Expr, Kind, Node, Op};
+use crate::ir::{Expr, Kind, Node, Op, Refusal};
 use crate::syntax::{bare, is_real_type, last_name, segments};
 
 impl<'a> Lifter<'a> {
@@ -211,8 +212,8 @@ impl<'a> Lifter<'a> {
     /// A failure is left to the code as written, so it has to be known before the region runs.
     fn assert(&mut self, claim: Expr, call: &syn::Macro) -> Lift<()> {
         if !self.region.exprs.is_invariant(claim) {
-            let span = syn::spanned::Spanned::span(&call.path);
-            return Err(crate::refusal::Refusal::new(
+            let span = call.path.span();
+            return Err(Refusal::new(
                 span,
                 "it asserts something of its data or indices",
                 "gather that in a flag, and assert after the loop",
@@ -223,7 +224,7 @@ impl<'a> Lifter<'a> {
     }
 }
 
-pub fn unknown_macro(call: &syn::Macro) -> crate::refusal::Refusal {
+pub fn unknown_macro(call: &syn::Macro) -> Refusal {
     let name = last_name(&call.path);
     unsupported(name, format!("it uses the macro `{name}!`"))
 }

@@ -9,8 +9,7 @@ use super::scope::Scope;
 use super::value::Value;
 use super::{Lift, Lifter, unsupported};
 use crate::explain::Marked;
-use crate::ir::{Expr, Kind, Ty};
-use crate::refusal::Refusal;
+use crate::ir::{Expr, Kind, Refusal, Ty};
 use crate::syntax::{Mentions, hygiene};
 
 pub struct Closure<'a> {

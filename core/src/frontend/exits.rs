@@ -4,8 +4,7 @@ use syn::spanned::Spanned;
 
 use super::value::Value;
 use super::{Lift, Lifter};
-use crate::ir::{Expr, Op};
-use crate::refusal::Refusal;
+use crate::ir::{Expr, Op, Refusal};
 
 /// No label can have this name.
 pub const RETURN: &str = "return";

@@ -1,12 +1,13 @@
 //! Evaluates an expression, by its kind.
 
+use syn::spanned::Spanned;
+
 use super::exits::label_of;
 use super::statements::part;
 use super::value::Value;
 use super::whiles::While;
 use super::{DEEPEST, LONGEST, Lift, Lifter, unsupported};
-use crate::ir::{Array, Checked, Expr, Kind, Node, Op, Role};
-use crate::refusal::Refusal;
+use crate::ir::{Array, Checked, Expr, Kind, Node, Op, Refusal, Role};
 use crate::syntax::{Place, bare, spelling};
 
 /// Fixed arrays up to this length are taken apart into scalars.
@@ -18,11 +19,7 @@ impl<'a> Lifter<'a> {
         if self.depth > DEEPEST || self.visited > LONGEST {
             let reason =
                 format!("it nests over {DEEPEST} expressions, or has over {LONGEST} once closures are inlined");
-            return Err(Refusal::new(
-                syn::spanned::Spanned::span(expr),
-                reason,
-                "store intermediate results in variables or arrays",
-            ));
+            return Err(Refusal::new(expr.span(), reason, "store intermediate results in variables or arrays"));
         }
         let value = self.eval_by_kind(bare(expr));
         self.depth -= 1;
@@ -244,7 +241,7 @@ impl<'a> Lifter<'a> {
         known.filter(|&value| value <= LONGEST_FIXED_ARRAY).ok_or_else(|| {
             let reason =
                 format!("the length or index of a local fixed array is not a literal up to {LONGEST_FIXED_ARRAY}");
-            Refusal::new(syn::spanned::Spanned::span(index), reason, "use a `vec!`")
+            Refusal::new(index.span(), reason, "use a `vec!`")
         })
     }
 }
@@ -255,5 +252,5 @@ fn not_lifted(expr: &syn::Expr) -> Refusal {
         syn::Expr::Unsafe(_) => ("it has an `unsafe` block", "index safely, since foehn removes the checks"),
         _ => return unsupported(expr, "it has a kind of expression that foehn does not know"),
     };
-    Refusal::new(syn::spanned::Spanned::span(expr), reason, way_out)
+    Refusal::new(expr.span(), reason, way_out)
 }

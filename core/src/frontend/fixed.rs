@@ -6,8 +6,7 @@ use syn::spanned::Spanned;
 use super::value::Value;
 use super::{Lift, Lifter};
 use crate::attribute::length_of;
-use crate::ir::{Claim, Expr, Kind, Op};
-use crate::refusal::Refusal;
+use crate::ir::{Claim, Expr, Kind, Op, Refusal};
 use crate::syntax::{Place, bare, segments};
 
 impl<'a> Lifter<'a> {

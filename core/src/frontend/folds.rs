@@ -6,8 +6,7 @@ use super::iteration::Iteration;
 use super::loops::Body;
 use super::value::Value;
 use super::{Lift, Lifter, unsupported};
-use crate::ir::{Check, Checked, Exprs, Id, Kind, LoopId, Node, Op};
-use crate::refusal::Refusal;
+use crate::ir::{Check, Checked, Exprs, Id, Kind, LoopId, Node, Op, Refusal};
 use crate::syntax::{Mentions, Place, bare, root_variable};
 
 impl<'a> Lifter<'a> {

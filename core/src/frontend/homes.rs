@@ -13,8 +13,7 @@ use syn::visit::{self, Visit};
 use super::value::Value;
 use super::{Context, Lift, Lifter};
 use crate::compose::{Callee, Library, Offers, home_of};
-use crate::ir::{ArrayId, Id, Kind, MapId};
-use crate::refusal::Refusal;
+use crate::ir::{ArrayId, Id, Kind, MapId, Refusal};
 use crate::syntax::{Access, Place, has_word};
 
 pub struct Survey {

@@ -8,8 +8,7 @@ use syn::spanned::Spanned;
 use super::ragged::Ragged;
 use super::value::{Value, View};
 use super::{Lift, Lifter, unsupported};
-use crate::ir::{Affine, Check, Expr, Exprs, Kind, Op};
-use crate::refusal::Refusal;
+use crate::ir::{Affine, Check, Expr, Exprs, Kind, Op, Refusal};
 
 #[derive(Clone)]
 pub struct Iteration<'a> {

@@ -30,13 +30,14 @@ mod value;
 mod views;
 mod whiles;
 
+use syn::spanned::Spanned;
+
 pub use context::Context;
 pub use homes::{Survey, survey};
 pub use links::{Constructor, Links, OuterArray, Output, Source, Target};
 
 use crate::explain::Marked;
-use crate::ir::{Loop, LoopKind, Mismatch, Origin, Region, Step};
-use crate::refusal::Refusal;
+use crate::ir::{Loop, LoopKind, Mismatch, Origin, Refusal, Region, Step};
 
 /// Expressions nested deeper than this run as written, so that the macro cannot overflow its stack.
 const DEEPEST: usize = 200;
@@ -110,11 +111,11 @@ impl<'a> Lifter<'a> {
     }
 }
 
-fn unsupported(syntax: &impl syn::spanned::Spanned, reason: impl Into<String>) -> Refusal {
+fn unsupported(syntax: &impl Spanned, reason: impl Into<String>) -> Refusal {
     Refusal::new(syntax.span(), reason, MOVE_OUT)
 }
 
 /// Either the user has a type error, which rustc will report, or a value is not the primitive that it looks like.
-fn mismatch<T>(result: Result<T, Mismatch>, syntax: &impl syn::spanned::Spanned) -> Lift<T> {
+fn mismatch<T>(result: Result<T, Mismatch>, syntax: &impl Spanned) -> Lift<T> {
     result.map_err(|Mismatch| unsupported(syntax, "its types do not fit").instead("use primitive numbers of one type"))
 }

@@ -7,7 +7,7 @@ use super::iteration::Iteration;
 use super::loops::Body;
 use super::value::{Subscript, Value, View};
 use super::{Lift, Lifter, unsupported};
-use crate::ir::{Affine, ArrayId, Expr, Kind, Node, Op};
+use crate::ir::{Affine, ArrayId, Claim, Expr, Kind, Node, Op};
 use crate::syntax::Mentions;
 
 impl<'a> Lifter<'a> {
@@ -273,6 +273,6 @@ impl<'a> Lifter<'a> {
         let exprs = &mut self.region.exprs;
         let own = if exprs.is_invariant(guard) { guard } else { exprs.bool(true) };
         let when = exprs.and(self.block.switched_on, own);
-        self.region.require(when, crate::ir::Claim::True(claim));
+        self.region.require(when, Claim::True(claim));
     }
 }

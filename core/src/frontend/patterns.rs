@@ -5,7 +5,7 @@ use syn::visit_mut::{self, VisitMut};
 
 use super::value::Value;
 use super::{Lift, Lifter, unsupported};
-use crate::ir::{Expr, Kind, Op};
+use crate::ir::{Expr, Kind, Op, Refusal};
 use crate::syntax::{Mentions, Place, bare, root_variable, segments, spelling};
 
 impl<'a> Lifter<'a> {
@@ -40,7 +40,7 @@ impl<'a> Lifter<'a> {
                 if ["as_ref", "as_deref", "as_mut", "as_deref_mut"].iter().any(|name| call.method == name)
                     && call.args.is_empty() =>
             {
-                Err(crate::refusal::Refusal::new(
+                Err(Refusal::new(
                     call.method.span(),
                     format!("it matches on `{}()`", call.method),
                     "match on `&` or `&mut` of the value",

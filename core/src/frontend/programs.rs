@@ -8,8 +8,7 @@ use super::value::Value;
 use super::{Lift, Lifter, mismatch, unsupported};
 use crate::compose::{Callee, Parameter, Unit, home_of};
 use crate::explain::Marked;
-use crate::ir::{self, Claim, Kind, Ty};
-use crate::refusal::Refusal;
+use crate::ir::{self, Claim, Kind, Refusal, Ty};
 use crate::syntax::{Place, bare, path_key, spelling};
 
 const WRITE_INLINE: &str = "call it outside the loop, or write out what it does";

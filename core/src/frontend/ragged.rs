@@ -8,7 +8,7 @@ use super::iteration::{Bounds, Iteration};
 use super::loops::{Body, Trip};
 use super::value::{Value, varying_bound};
 use super::{Lift, Lifter};
-use crate::ir::{Affine, Check, Checked, Expr, Kind, MapId, Op, Step};
+use crate::ir::{Affine, Check, Checked, Expr, Id, Kind, MapId, Op, Step};
 
 #[derive(Clone)]
 pub struct Ragged {
@@ -113,7 +113,7 @@ impl<'a> Lifter<'a> {
     /// The indices at which the accesses that every iteration makes are in range, and one of the arrays.
     fn sure_accesses(&self, index: &Affine, guard: Expr, first_block: usize) -> Option<(Bounds, Checked)> {
         let exprs = &self.region.exprs;
-        let is_own = |map: &MapId| crate::ir::Id::number(*map) >= first_block;
+        let is_own = |map: &MapId| map.number() >= first_block;
         let blocks = self
             .steps
             .iter()

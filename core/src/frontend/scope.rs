@@ -9,7 +9,7 @@ use syn::spanned::Spanned;
 use super::exits::Construct;
 use super::value::Value;
 use super::{Lift, Lifter, mismatch, unsupported};
-use crate::ir::{ArrayId, Expr, Kind, Ty};
+use crate::ir::{ArrayId, Expr, Kind, Refusal, Ty};
 use crate::syntax::{Place, hygiene, spelling};
 
 #[derive(Default)]
@@ -80,16 +80,14 @@ impl Names<'_> {
         if self.capitalised.contains(&text) {
             let reason = format!("`{name}` in a pattern may be a constant or a new variable");
             let way_out = "give a variable a lower-case name, or a constant a path such as `self::LIMIT`";
-            return Err(crate::refusal::Refusal::new(name.span(), reason, way_out));
+            return Err(Refusal::new(name.span(), reason, way_out));
         }
         match self.scope.iter().find(|&(own, _)| own == text) {
-            Some((_, variable)) if hygiene(&self.variables[variable].name) != hygiene(name) => {
-                Err(crate::refusal::Refusal::new(
-                    name.span(),
-                    format!("a macro has another variable named `{name}`"),
-                    "rename one of them",
-                ))
-            }
+            Some((_, variable)) if hygiene(&self.variables[variable].name) != hygiene(name) => Err(Refusal::new(
+                name.span(),
+                format!("a macro has another variable named `{name}`"),
+                "rename one of them",
+            )),
             found => Ok(found.map(|(_, variable)| variable)),
         }
     }
@@ -271,7 +269,7 @@ impl<'a> Lifter<'a> {
         }
         if self.context.deferred.contains(place.root()) {
             let reason = format!("it assigns `{}`, which is declared without a value", place.name);
-            return Err(crate::refusal::Refusal::new(place.span, reason, "give it an initial value"));
+            return Err(Refusal::new(place.span, reason, "give it an initial value"));
         }
         Ok(self.names.assigned_outer(&place).unwrap_or_else(|| {
             let (value, always) = (Value::Scalar(self.input(place.clone())), self.region.exprs.bool(true));
@@ -322,7 +320,7 @@ impl<'a> Lifter<'a> {
         if !crosses_loop || in_cells(value) {
             Ok(())
         } else {
-            Err(crate::refusal::Refusal::new(syntax.span(), reason, "rename the variable, or write a `for` loop"))
+            Err(Refusal::new(syntax.span(), reason, "rename the variable, or write a `for` loop"))
         }
     }
 

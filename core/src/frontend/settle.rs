@@ -5,8 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::links::{Constructor, Output, Source, Target};
 use super::value::Value;
 use super::{Lifted, Lifter, unsupported};
-use crate::ir::{Affine, Array, ArrayId, Checked, Expr, Id, Kind, MapId, Node, Op, Role, Step, Store, Ty};
-use crate::refusal::Refusal;
+use crate::ir::{
+    Affine, Array, ArrayId, Checked, Expr, Exprs, Id, Kind, MapId, Node, Op, Refusal, Role, Step, Store, Ty,
+};
 use crate::syntax::hygiene;
 
 /// The statements that have to stay outside the region.
@@ -161,7 +162,7 @@ impl Lifter<'_> {
         let (mut cells, mut declarations) = (FxHashMap::<Expr, ArrayId>::default(), FxHashMap::<_, Vec<_>>::default());
         let region = &mut self.region;
         for map in region.maps.ids().rev() {
-            let is_own = |exprs: &crate::ir::Exprs, expr: Expr| {
+            let is_own = |exprs: &Exprs, expr: Expr| {
                 exprs.epoch(expr).is_none_or(|epoch| epoch == map.number() || expr.number() >= self.block.made[epoch])
             };
             let mut rebuilt = FxHashMap::default();

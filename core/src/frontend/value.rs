@@ -8,8 +8,7 @@ use super::closures::Closure;
 use super::iteration::Iteration;
 use super::ragged::Ragged;
 use super::{Lift, Lifter, mismatch, unsupported};
-use crate::ir::{Affine, ArrayId, Expr, Kind, Node, Op};
-use crate::refusal::Refusal;
+use crate::ir::{Affine, ArrayId, Expr, Kind, Node, Op, Refusal};
 use crate::syntax::{Place, spelling};
 
 #[derive(Clone)]

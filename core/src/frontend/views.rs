@@ -5,8 +5,7 @@ use syn::spanned::Spanned;
 
 use super::value::{Subscript, Value, View};
 use super::{Lift, Lifter, unsupported};
-use crate::ir::{Affine, Checked, Kind};
-use crate::refusal::Refusal;
+use crate::ir::{Affine, Checked, Kind, Refusal};
 use crate::syntax::{bare, last_name};
 
 impl View {

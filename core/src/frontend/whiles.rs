@@ -8,8 +8,7 @@ use proc_macro2::Span;
 use super::exits::{Construct, Exits, label_of};
 use super::value::Value;
 use super::{Lift, Lifter};
-use crate::ir::{ArrayId, Check, Checked, Expr, Exprs, Id, Kind, LoopId, Node, Op, Store};
-use crate::refusal::Refusal;
+use crate::ir::{ArrayId, Check, Checked, Expr, Exprs, Id, Kind, LoopId, LoopKind, Node, Op, Refusal, Store};
 
 pub struct While<'a> {
     pub label: &'a Option<syn::Label>,
@@ -33,7 +32,7 @@ impl<'a> Lifter<'a> {
         }
         let (by, epoch, enters) = (LoopId::new(self.names.loops), self.region.maps.len(), self.guard());
         self.names.loops += 1;
-        self.note_loop(crate::ir::LoopKind::While);
+        self.note_loop(LoopKind::While);
         let (stores, exits) = (self.block.body.stores.clone(), self.block.exits.clone());
         let (checks, requirements) = (self.block.body.checks.len(), self.region.requirements.len());
         let (variables, assignments) = (self.names.variables.len(), self.names.assignments.len());

@@ -9,6 +9,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use syn::visit::{self, Visit};
 
+use crate::ir::Op;
 use crate::syntax::{Mentions, Place, spelling};
 
 /// For each variable that may hold a borrow, the variables that it may borrow from.
@@ -74,7 +75,7 @@ fn may_borrow(value: &syn::Expr) -> bool {
         ["dim", "raw_dim", "len", "nrows", "ncols", "len_of", "to_owned", "to_vec", "mapv", "sum", "min", "max"];
     match value {
         syn::Expr::MethodCall(call) => {
-            !owning.iter().any(|name| call.method == name) && crate::ir::Op::method(&call.method.to_string()).is_none()
+            !owning.iter().any(|name| call.method == name) && Op::method(&call.method.to_string()).is_none()
         }
         syn::Expr::Call(call) => {
             let name = spelling(&call.func);
@@ -118,7 +119,7 @@ impl Visit<'_> for Borrows {
                     .filter(|argument| matches!(argument, syn::Expr::Reference(_) | syn::Expr::MethodCall(_)))
                 {
                     let receiver = Place::of(&call.receiver).map(|place| place.root().to_string());
-                    if crate::ir::Op::method(&call.method.to_string()).is_none() && call.method != "dot" {
+                    if Op::method(&call.method.to_string()).is_none() && call.method != "dot" {
                         self.note(Vec::from_iter(receiver), argument);
                     }
                 }

@@ -17,7 +17,7 @@ use syn::visit_mut::{self, VisitMut};
 use crate::emit;
 use crate::explain::{AsWritten, Facts, Marked};
 use crate::frontend::Context;
-use crate::refusal::Refusal;
+use crate::ir::Refusal;
 use crate::syntax::{Mentions, has_word, words};
 
 pub fn compile(

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use proc_macro2::Span;
 use rustc_hash::FxHashMap;
+use syn::spanned::Spanned;
 
 use super::Host;
 use crate::frontend::{Lifted, Lifter};
-use crate::ir::{Region, Step};
-use crate::refusal::Refusal;
+use crate::ir::{Refusal, Region, Step};
 use crate::simplify::simplify;
 use crate::syntax::Mentions;
 
@@ -33,11 +33,8 @@ impl Divider {
         for (number, statement) in statements.iter().enumerate() {
             let mentions = Mentions::in_statement(statement);
             if mentions.has_cfg {
-                let refusal = Refusal::new(
-                    syn::spanned::Spanned::span(statement),
-                    "it has a `#[cfg]`",
-                    "use `if cfg!(..)` on a constant outside it",
-                );
+                let refusal =
+                    Refusal::new(statement.span(), "it has a `#[cfg]`", "use `if cfg!(..)` on a constant outside it");
                 divider.refused.insert(number, Some(refusal));
             }
             divider.last_mentions.extend(mentions.names.iter().map(|name| (name.clone(), number)));
@@ -51,7 +48,7 @@ impl Divider {
         let start = self.next;
         let mut end = statements.len();
         if host.may_read_pointers && start < end {
-            let span = syn::spanned::Spanned::span(&statements[start]);
+            let span = statements[start].span();
             self.refused
                 .insert(start, Some(Refusal::new(span, "it is within `unsafe`", "make the `unsafe` block smaller")));
         }

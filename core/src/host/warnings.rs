@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 
-use crate::refusal::Refusal;
+use crate::ir::Refusal;
 use crate::syntax::{Mentions, has_word, is_among, rank_in, spelling, words};
 
 /// Methods that go over a whole array.

@@ -8,8 +8,11 @@ mod dataflow;
 mod expr;
 mod fold;
 mod ids;
+mod map;
 mod op;
 mod print;
+mod refusal;
+mod step;
 mod trail;
 mod types;
 mod validate;
@@ -18,9 +21,11 @@ pub use affine::Affine;
 pub use dataflow::{Dataflow, Position};
 pub use expr::{Exprs, Node};
 pub use ids::{ArrayId, Expr, Id, InputId, LoopId, MapId, Table, Ty};
+pub use map::{Access, Axis, Check, Checked, Map, Store};
 pub use op::Op;
 pub use print::Names;
-use proc_macro2::Span;
+pub use refusal::Refusal;
+pub use step::{Fold, Step};
 pub use trail::{Call, Loop, LoopKind, Origin, Pass, Sources, Trail};
 pub use types::{Kind, Mismatch, Types};
 
@@ -102,100 +107,6 @@ impl Role {
     }
 }
 
-#[derive(Clone)]
-pub enum Step {
-    Map(MapId),
-    /// The map's first store has a load as its value. The fold of those goes to the targets of its two stores.
-    Reduce(Fold, MapId),
-    /// The array starts anew, with an invariant value everywhere.
-    Declare(ArrayId, Expr),
-    Swap(ArrayId, ArrayId),
-    /// A time loop, or an `if` when the count is zero or one.
-    Repeat(Affine, Vec<Step>),
-    /// Simplifying leaves none of these.
-    Loop(Axis, Vec<Step>),
-}
-
-/// The variants of the runtime's type of this name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fold {
-    Greatest,
-    Least,
-    Sum,
-    AddToSum,
-}
-
-#[derive(Clone)]
-pub struct Axis {
-    /// A `Node::Index`.
-    pub index: Expr,
-    pub lo: Affine,
-    pub hi: Affine,
-    pub descending: bool,
-    pub span: Span,
-}
-
-impl Axis {
-    pub fn extent(&self) -> Affine {
-        &self.hi - &self.lo
-    }
-}
-
-/// A perfect loop nest around one block. At each point all loads come first, and then the stores in order.
-#[derive(Clone, Default)]
-pub struct Map {
-    /// The outermost first. The front end leaves them empty.
-    pub axes: Vec<Axis>,
-    pub stores: Vec<Store>,
-    pub checks: Vec<Check>,
-    pub sources: Sources,
-}
-
-#[derive(Clone)]
-pub struct Store {
-    pub array: ArrayId,
-    pub subscripts: Vec<Expr>,
-    pub value: Expr,
-    pub origin: Origin,
-}
-
-impl PartialEq for Store {
-    fn eq(&self, other: &Self) -> bool {
-        (self.array, &self.subscripts, self.value) == (other.array, &other.subscripts, other.value)
-    }
-}
-
-/// Something that panics in the user's code if it goes wrong while `guard` holds.
-#[derive(Clone)]
-pub struct Check {
-    pub guard: Expr,
-    pub of: Checked,
-    pub operands: Vec<Expr>,
-    pub span: Span,
-}
-
-impl Check {
-    /// What decides whether an operation panics: its last two operands, or one twice.
-    pub fn risked(operands: &[Expr]) -> [Expr; 2] {
-        [operands[operands.len().saturating_sub(2)], operands[operands.len() - 1]]
-    }
-
-    /// Whether it panics only in builds that check for overflow.
-    pub fn is_of_overflow(&self) -> bool {
-        matches!(self.of, Checked::Op(op, _) if !matches!(op.risk(), Some("Div" | "Rem" | "Clamp")))
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Checked {
-    /// With the type of its result. A cast never panics, but is taken not to wrap where it is part of an index.
-    Op(Op, Ty),
-    /// The operands are the subscripts, and then the extents of the array or view.
-    Subscripts(ArrayId),
-    /// The operand is a `Node::While`, which runs here even if only its own checks need it.
-    Ends,
-}
-
 /// `claim` must hold if `when` does. Both are invariant.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Requirement {
@@ -210,137 +121,6 @@ pub enum Claim {
     /// The operation cannot panic on these operands.
     Safe(Op, Vec<Expr>),
     True(Expr),
-}
-
-/// A load or a store.
-#[derive(Clone, PartialEq)]
-pub struct Access {
-    pub array: ArrayId,
-    pub subscripts: Vec<Expr>,
-    pub writes: bool,
-}
-
-impl Store {
-    pub fn is_old_value(&self, exprs: &Exprs, value: Expr) -> bool {
-        matches!(&exprs[value], Node::Load { array, subscripts, .. } if (*array, subscripts) == (self.array, &self.subscripts))
-    }
-}
-
-impl Check {
-    pub fn awaited(&self) -> Option<Expr> {
-        (self.of == Checked::Ends).then(|| self.operands[0])
-    }
-}
-
-impl Map {
-    pub fn roots(&self) -> impl Iterator<Item = Expr> {
-        let stores = self.stores.iter().flat_map(|store| store.subscripts.iter().chain([&store.value]));
-        stores.chain(self.checks.iter().flat_map(|check| check.operands.iter().chain([&check.guard]))).copied()
-    }
-
-    pub fn roots_mut(&mut self) -> Vec<&mut Expr> {
-        let stores = self.stores.iter_mut().flat_map(|store| store.subscripts.iter_mut().chain([&mut store.value]));
-        stores
-            .chain(self.checks.iter_mut().flat_map(|check| check.operands.iter_mut().chain([&mut check.guard])))
-            .collect()
-    }
-
-    /// See [`Exprs::rewrite`]. Also drops the stores and checks that have come to do nothing.
-    pub fn rewrite(&mut self, exprs: &mut Exprs, rule: impl FnMut(&mut Exprs, Expr) -> Expr) {
-        exprs.rewrite(self.roots_mut(), rule);
-        for subscript in self.stores.iter_mut().flat_map(|store| &mut store.subscripts) {
-            *subscript = exprs.subscript(*subscript);
-        }
-        let mut written = Vec::new();
-        self.stores.retain(|store| {
-            // After another store to the array, putting the old value back may undo that one.
-            let needed = !store.is_old_value(exprs, store.value) || written.contains(&store.array);
-            written.extend(needed.then_some(store.array));
-            needed
-        });
-        self.checks.retain(|check| exprs.truth(check.guard) != Some(false));
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.stores.is_empty() && self.checks.is_empty()
-    }
-
-    /// The stores, and then the loads.
-    pub fn accesses(&self, exprs: &Exprs) -> Vec<Access> {
-        let stores = self.stores.iter().map(|store| Access {
-            array: store.array,
-            subscripts: store.subscripts.clone(),
-            writes: true,
-        });
-        let values = exprs.reachable_through(self.roots(), |expr| exprs.epoch(expr).is_some());
-        let loads = values.into_iter().filter_map(|expr| match &exprs[expr] {
-            Node::Load { array, subscripts, .. } => {
-                Some(Access { array: *array, subscripts: subscripts.clone(), writes: false })
-            }
-            _ => None,
-        });
-        stores.chain(loads).collect()
-    }
-
-    /// Roughly the vector instructions per point.
-    pub fn cost(&self, exprs: &Exprs) -> usize {
-        let varies = |expr: Expr| !exprs.is_invariant(expr);
-        // Splitting removes these.
-        let tests_indices =
-            |expr: Expr| varies(expr) && exprs.epoch(expr).is_none() && exprs.is(expr, Kind::Exactly("bool"));
-        let of_node = |expr: Expr| match &exprs[expr] {
-            Node::Apply(Op::Select, operands) if tests_indices(operands[0]) => 0,
-            node if varies(expr) && !tests_indices(expr) => node.cost(),
-            _ => 0,
-        };
-        exprs.reachable_through(self.roots(), varies).into_iter().map(of_node).sum::<usize>() + 2 * self.stores.len()
-    }
-}
-
-impl Step {
-    pub fn only_if(exprs: &mut Exprs, condition: Expr, body: Vec<Self>) -> Self {
-        let ty = exprs.types.exactly("usize");
-        Self::Repeat(Affine::of(exprs.apply(Op::Cast, &[condition], ty)), body)
-    }
-
-    /// What [`only_if`](Self::only_if) was given.
-    pub fn condition(&self, exprs: &Exprs) -> Option<Expr> {
-        let Self::Repeat(Affine { terms, constant: 0 }, _) = self else { return None };
-        let [(count, 1)] = terms[..] else { return None };
-        Some(exprs.operands_of(Op::Cast, count)?[0]).filter(|&test| exprs.is(test, Kind::Exactly("bool")))
-    }
-
-    pub fn body(&self) -> &[Step] {
-        match self {
-            Self::Repeat(_, body) | Self::Loop(_, body) => body,
-            _ => &[],
-        }
-    }
-
-    /// The steps and all within them, in order.
-    pub fn all(steps: &[Step]) -> Vec<&Step> {
-        steps.iter().flat_map(|step| std::iter::once(step).chain(Self::all(step.body()))).collect()
-    }
-
-    pub fn map(&self) -> Option<MapId> {
-        if let Self::Map(map) | Self::Reduce(_, map) = *self { Some(map) } else { None }
-    }
-
-    pub fn maps(steps: &[Step]) -> Vec<MapId> {
-        Self::all(steps).into_iter().filter_map(Self::map).collect()
-    }
-
-    /// Replaces each step that has no body by any number of others, and drops the loops that this leaves empty.
-    pub fn replace(steps: Vec<Step>, new: &mut impl FnMut(Step) -> Vec<Step>) -> Vec<Step> {
-        let replace = |mut step: Step| match &mut step {
-            Self::Repeat(_, body) | Self::Loop(_, body) => {
-                *body = Self::replace(std::mem::take(body), new);
-                if body.is_empty() { Vec::new() } else { vec![step] }
-            }
-            _ => new(step),
-        };
-        steps.into_iter().flat_map(replace).collect()
-    }
 }
 
 impl Region {

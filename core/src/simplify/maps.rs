@@ -12,8 +12,7 @@
 use super::privatise::retarget;
 use super::reductions::{self, accumulates, adds_floats, commuting_op};
 use crate::analysis::{Distance, SelfDependences, Sweeping, distance};
-use crate::ir::{Access, Array, ArrayId, Axis, DIMS, MapId, Region, Role, Step};
-use crate::refusal::Refusal;
+use crate::ir::{Access, Array, ArrayId, Axis, DIMS, MapId, Refusal, Region, Role, Step};
 
 pub fn loops_to_maps(region: &mut Region) -> Result<(), Vec<(usize, Refusal)>> {
     let (mut body, mut refusals) = (Vec::new(), Vec::new());

@@ -25,8 +25,7 @@ mod wrap;
 
 use census::Census;
 
-use crate::ir::Region;
-use crate::refusal::Refusal;
+use crate::ir::{Refusal, Region};
 
 /// Gives the refusals by the position of their step in the region's body, if any nest cannot run in parallel.
 pub fn simplify(region: &mut Region) -> Result<(), Vec<(usize, Refusal)>> {

@@ -12,7 +12,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Access, ArrayId, Expr, FirstReads, MapId, Node, Region, Role, Step};
+use crate::ir::{Access, Array, ArrayId, Expr, FirstReads, MapId, Node, Region, Role, Step};
 
 pub fn sink_scratch(region: &mut Region) {
     let swapped = region.swapped();
@@ -40,10 +40,9 @@ fn sink_in(region: &mut Region, steps: &mut [Step], swapped: &[ArrayId]) {
         }
         let first_reads = first_reads.max(if users.len() == 1 { FirstReads::NeverWritten } else { FirstReads::None });
         for &user in users {
-            let own = region.arrays.push(crate::ir::Array {
-                role: Role::Temporary { added, first_reads },
-                ..region.arrays[array].clone()
-            });
+            let own = region
+                .arrays
+                .push(Array { role: Role::Temporary { added, first_reads }, ..region.arrays[array].clone() });
             for map in Step::maps(steps[user].body()) {
                 rename(region, map, array, own);
             }

@@ -4,7 +4,7 @@
 //! `select(i + 1 < n, i + 1, i + 1 - n)`.
 
 use crate::analysis::range;
-use crate::ir::{Affine, Axis, Claim, Expr, Exprs, Node, Op, Region, Step};
+use crate::ir::{Affine, Axis, Claim, Expr, Exprs, Kind, Node, Op, Region, Step};
 
 pub fn wraps_to_selects(region: &mut Region) {
     for map in Step::maps(&region.body) {
@@ -46,7 +46,7 @@ fn as_select(exprs: &mut Exprs, expr: Expr, axes: &[Axis], needed: &mut Vec<Affi
             let below = choose(exprs, high, value, operands[2], operands[0]);
             Some(choose(exprs, value, low, operands[1], below))
         }
-        (Op::Method("saturating_sub"), [a, b]) if exprs.is(expr, crate::ir::Kind::Exactly("usize")) => {
+        (Op::Method("saturating_sub"), [a, b]) if exprs.is(expr, Kind::Exactly("usize")) => {
             let (zero, difference) = (exprs.sum(0.into(), ty), exprs.sum(a - b, ty));
             Some(choose(exprs, a, b, zero, difference))
         }
