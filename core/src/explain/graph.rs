@@ -4,7 +4,7 @@ use jzon::{JsonValue, array, object};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::region::{Describer, array_name};
-use crate::ir::{ArrayId, Axis, Map, Origin, Region, Role, Step};
+use crate::ir::{ArrayId, Axis, Map, Origin, Region, Step};
 
 /// The pieces that one statement has been split into are drawn as one.
 struct Group<'a> {
@@ -115,8 +115,7 @@ impl Drawing {
     }
 
     fn array(&mut self, region: &Region, id: ArrayId) -> usize {
-        let array = &region.arrays[id];
-        let kind = if let Role::Temporary { .. } = array.role { "temporary" } else { "array" };
+        let kind = if region.arrays[id].role.is_temporary() { "temporary" } else { "array" };
         self.nodes.push(object! { kind: kind, name: array_name(region, id) });
         self.nodes.len() - 1
     }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Facts;
 use crate::frontend::Links;
-use crate::ir::{ArrayId, Call, DIMS, Id, Kind, LoopKind, MapId, Names, Node, Op, Origin, Pass, Region, Role, Step};
+use crate::ir::{ArrayId, Call, DIMS, Id, Kind, LoopKind, MapId, Names, Node, Op, Origin, Pass, Region, Step};
 use crate::lower::Lowered;
 
 pub struct Description<'a> {
@@ -82,11 +82,6 @@ pub(super) fn array_name(region: &Region, array: ArrayId) -> &str {
     region.arrays[array].name.trim_start_matches("__foehn_")
 }
 
-/// The leading axes that an array has for the loops around its declaration.
-fn added(region: &Region, array: ArrayId) -> usize {
-    if let Role::Temporary { added, .. } = region.arrays[array].role { added } else { 0 }
-}
-
 impl Describer<'_> {
     fn place(&self, origin: Origin) -> [usize; 2] {
         [origin.call.map_or(0, |call| self.listings[call]), origin.line]
@@ -113,7 +108,8 @@ impl Describer<'_> {
     /// Adds what goes by the numbers of the runtime's table, and appends the kernels' texts to `kernels`.
     fn with_table(&self, mut facts: JsonValue, kernels: &mut Vec<String>) -> JsonValue {
         let Compiled { region, contents, .. } = self.of;
-        let array = |&id: &ArrayId| object! { name: array_name(region, id), added: added(region, id) };
+        let array =
+            |&id: &ArrayId| object! { name: array_name(region, id), added: region.arrays[id].role.added_axes() };
         facts["arrays"] = Vec::from_iter(contents.arrays.iter().map(array)).into();
         facts["steps"] =
             Vec::from_iter(Step::all(&region.body).into_iter().map(|step| self.kernel(step, kernels.len()))).into();
@@ -167,7 +163,7 @@ impl Describer<'_> {
         let mut found = Vec::new();
         for (own, store) in stores {
             let (id, array) = (store.array, &own.arrays[store.array]);
-            let is_array = array.role.is_temporary() && array.shape.len() > added(own, id);
+            let is_array = array.role.is_temporary() && array.shape.len() > array.role.added_axes();
             if is_array && seen.insert(id) && named.insert((&array.name, store.origin)) {
                 let temporary = object! {
                     name: &array.name[..],

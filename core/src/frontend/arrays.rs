@@ -117,13 +117,13 @@ impl<'a> Lifter<'a> {
         let kind = words.iter().find_map(|word| Kind::primitive(word)).unwrap_or(Kind::Scalar);
         let ty = self.region.exprs.types.fresh(kind);
         let value = match (&name.to_string()[..], &arguments[..]) {
-            ("zeros" | "default", [_]) => self.region.exprs.intern(Node::Zero, ty),
+            ("zeros" | "default", [_]) => self.region.exprs.zero(ty),
             ("ones", [_]) => {
                 let one = self.region.exprs.usize(1.into());
                 super::mismatch(self.region.exprs.types.require(ty, Kind::Number), name)?;
                 self.region.exprs.apply(Op::Cast, &[one], ty)
             }
-            ("from_shape_fn", [_, _]) => self.region.exprs.intern(Node::Zero, ty),
+            ("from_shape_fn", [_, _]) => self.region.exprs.zero(ty),
             ("from_elem", [_, value]) => {
                 self.scalar(value.clone(), call).and_then(|value| self.of_kind(value, kind, call))?
             }
@@ -178,7 +178,7 @@ impl<'a> Lifter<'a> {
                 rank: self.region.arrays[array].shape.len(),
             });
         }
-        self.steps.push(Step::Declare(array, if is_fixed { value } else { self.region.exprs.intern(Node::Zero, ty) }));
+        self.steps.push(Step::Declare(array, if is_fixed { value } else { self.region.exprs.zero(ty) }));
         if !is_fixed {
             self.update(vec![Value::Array(array)], syntax, |_, _| Ok(Value::Scalar(value)))?;
         }

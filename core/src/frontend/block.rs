@@ -5,7 +5,7 @@ use syn::spanned::Spanned;
 
 use super::exits::{Construct, Exits};
 use super::{Lift, Lifter, mismatch};
-use crate::ir::{Affine, Array, ArrayId, Check, Checked, Expr, Exprs, Map, Node, Op, Refusal, Role, Step, Store};
+use crate::ir::{Affine, Array, ArrayId, Check, Checked, Expr, Exprs, Map, Op, Refusal, Step, Store};
 
 /// A kernel's stores are a nested type, and rustc limits the depth of those.
 const MOST_STORES: usize = 100;
@@ -151,8 +151,7 @@ impl Lifter<'_> {
         let exprs = &mut self.region.exprs;
         let ty = exprs.ty(value);
         mismatch(exprs.types.unify(self.region.arrays[array].ty, ty), syntax)?;
-        let indices = |affine: Affine| affine.terms.iter().filter(|&&(term, _)| !exprs.is_invariant(term)).count();
-        if !subscripts.iter().all(|&subscript| exprs.affine(subscript).is_some_and(|affine| indices(affine) <= 1)) {
+        if !subscripts.iter().all(|&subscript| exprs.follows_one_index(subscript)) {
             let reason = format!("cannot tell which elements of `{}` this writes", self.region.arrays[array].name);
             return Err(Refusal::new(syntax.span(), reason, "index each axis with one loop variable plus a constant"));
         }
@@ -174,12 +173,11 @@ impl Lifter<'_> {
     /// A new array of no axes that holds `value`.
     pub(super) fn cell(&mut self, name: &str, value: Expr) -> ArrayId {
         let ty = self.region.exprs.ty(value);
-        let array =
-            self.region.arrays.push(Array { name: name.to_string(), ty, shape: Vec::new(), role: Role::TEMPORARY });
+        let array = self.region.arrays.push(Array::cell(name.to_string(), ty));
         if self.region.exprs.is_invariant(value) {
             self.steps.push(Step::Declare(array, value));
         } else {
-            self.steps.push(Step::Declare(array, self.region.exprs.intern(Node::Zero, ty)));
+            self.steps.push(Step::Declare(array, self.region.exprs.zero(ty)));
             self.block.body.stores.push(Store { array, subscripts: Vec::new(), value, origin: self.origin });
         }
         array

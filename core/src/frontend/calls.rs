@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use super::programs::{unknown_call, unknown_method};
 use super::value::Value;
 use super::{Lift, Lifter, mismatch, unsupported};
-use crate::ir::{Expr, Kind, Node, Op, Refusal};
+use crate::ir::{Expr, Kind, Op, Refusal};
 use crate::syntax::{bare, is_real_type, last_name, segments};
 
 impl<'a> Lifter<'a> {
@@ -100,7 +100,7 @@ impl<'a> Lifter<'a> {
         let value = match call.args.first() {
             Some(value) => self.eval_as(value, if function == "from" { Kind::Number } else { Kind::Exactly("f64") })?,
             None if function == "one" => self.region.exprs.usize(1.into()),
-            None => return Ok(self.region.exprs.intern(Node::Zero, ty)),
+            None => return Ok(self.region.exprs.zero(ty)),
         };
         Ok(self.region.exprs.apply(Op::Cast, &[value], ty))
     }

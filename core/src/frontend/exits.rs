@@ -4,7 +4,7 @@ use syn::spanned::Spanned;
 
 use super::value::Value;
 use super::{Lift, Lifter};
-use crate::ir::{Expr, Op, Refusal};
+use crate::ir::{Expr, Refusal};
 
 /// No label can have this name.
 pub const RETURN: &str = "return";
@@ -100,10 +100,9 @@ impl<'a> Lifter<'a> {
         };
         let value = given.and_then(Option::as_deref).map_or(Ok(Value::UNIT), |value| self.eval_copy(value))?;
         let (guard, mut exits) = (self.guard(), self.block.exits[target].clone());
-        let mut or_guard = |flag: Expr| self.region.exprs.apply(Op::Or, &[flag, guard], self.region.exprs.ty(guard));
-        exits.skipped = or_guard(exits.skipped);
+        exits.skipped = self.region.exprs.or(exits.skipped, guard);
         if given.is_some() {
-            exits.stopped = or_guard(exits.stopped);
+            exits.stopped = self.region.exprs.or(exits.stopped, guard);
             exits.value = self.choose_value(guard, value, exits.value, syntax)?;
         }
         self.block.exits[target] = exits;

@@ -7,7 +7,7 @@ use super::statements::part;
 use super::value::Value;
 use super::whiles::While;
 use super::{DEEPEST, LONGEST, Lift, Lifter, unsupported};
-use crate::ir::{Array, Checked, Expr, Kind, Node, Op, Refusal, Role};
+use crate::ir::{Array, Checked, Expr, Kind, Node, Op, Refusal};
 use crate::syntax::{Place, bare, spelling};
 
 /// Fixed arrays up to this length are taken apart into scalars.
@@ -207,8 +207,7 @@ impl<'a> Lifter<'a> {
     fn may_be_switched_off(&mut self) -> bool {
         let guard = self.guard();
         let exprs = &self.region.exprs;
-        let parts =
-            exprs.reachable_through([guard, self.block.switched_on], |part| exprs.operands_of(Op::And, part).is_some());
+        let parts = exprs.conjuncts([guard, self.block.switched_on]);
         let is_comparison = |part: Expr| {
             exprs.reachable([part]).iter().any(|&own| matches!(exprs[own], Node::Apply(Op::Less | Op::LessOrEqual, _)))
         };
@@ -223,12 +222,7 @@ impl<'a> Lifter<'a> {
             return;
         }
         let name = Place::of(&syntax.expr).map_or("array".to_string(), |place| place.name);
-        let named = self.region.arrays.push(Array {
-            name,
-            ty: self.region.exprs.ty(position),
-            shape: Vec::new(),
-            role: Role::TEMPORARY,
-        });
+        let named = self.region.arrays.push(Array::cell(name, self.region.exprs.ty(position)));
         let operands = vec![self.region.exprs.subscript(position), self.region.exprs.usize((length as i64).into())];
         self.check(Checked::Subscripts(named), operands, syntax.bracket_token.span.open());
     }

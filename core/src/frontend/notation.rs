@@ -7,7 +7,7 @@ use super::iteration::Iteration;
 use super::loops::Body;
 use super::value::{Subscript, Value, View};
 use super::{Lift, Lifter, unsupported};
-use crate::ir::{Affine, ArrayId, Claim, Expr, Kind, Node, Op};
+use crate::ir::{Affine, ArrayId, Claim, Expr, Kind, Op};
 use crate::syntax::Mentions;
 
 impl<'a> Lifter<'a> {
@@ -94,7 +94,7 @@ impl<'a> Lifter<'a> {
         syntax: &impl Spanned,
     ) -> Lift<ArrayId> {
         let ty = self.region.exprs.types.fresh(Kind::Scalar);
-        let zero = self.region.exprs.intern(Node::Zero, ty);
+        let zero = self.region.exprs.zero(ty);
         let array = self.create(values.shape(), zero, constructor, syntax)?;
         let whole = self.whole(array);
         self.repeat(&values.loops, Body::new(syntax.span(), Mentions::default()), &mut |lifter, indices| {

@@ -65,7 +65,7 @@ impl<'a> Lifter<'a> {
             (syn::Pat::Or(cases), value) if bindings(pattern).is_empty() => {
                 cases.cases.iter().try_fold(self.region.exprs.bool(false), |any, case| {
                     let own = self.test(case, value.clone(), is_mutable)?;
-                    Ok(self.region.exprs.apply(Op::Or, &[any, own], self.region.exprs.ty(any)))
+                    Ok(self.region.exprs.or(any, own))
                 })
             }
             (syn::Pat::Tuple(tuple), Value::Tuple(parts)) if tuple.elems.len() == parts.len() => {

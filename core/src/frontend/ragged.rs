@@ -119,15 +119,12 @@ impl<'a> Lifter<'a> {
             .iter()
             .filter_map(|step| if let Step::Map(map) = step { Some(*map).filter(is_own) } else { None });
         let checks = blocks.flat_map(|map| &self.region.maps[map].checks);
-        let mut limits = checks
-            .filter(|check| check.guard == guard && matches!(check.of, Checked::Subscripts(_)))
-            .flat_map(|check: &Check| {
-                let (subscripts, extents) = check.operands.split_at(check.operands.len() / 2);
-                subscripts.iter().zip(extents).filter_map(move |(&subscript, &extent)| {
-                    let offset = (&exprs.affine(subscript)? - index).as_constant()?;
-                    Some((-offset, &exprs.affine(extent)? + -offset, check.of))
-                })
-            });
+        let mut limits = checks.filter(|check| check.guard == guard).flat_map(|check: &Check| {
+            check.subscripts().filter_map(move |(subscript, extent)| {
+                let offset = (&exprs.affine(subscript)? - index).as_constant()?;
+                Some((-offset, &exprs.affine(extent)? + -offset, check.of))
+            })
+        });
         let (lo, hi, array) = limits.next()?;
         let (lo, hi) = limits.fold((lo, hi), |(lo, hi), (own_lo, own_hi, _)| {
             let hi = if own_hi.terms == hi.terms || own_hi.constant < hi.constant {

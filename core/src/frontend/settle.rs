@@ -178,15 +178,10 @@ impl Lifter<'_> {
                 } else {
                     let (home, ty) = (MapId::new(exprs.epoch(expr).expect("it has a load")), exprs.ty(expr));
                     let cell = *cells.entry(expr).or_insert_with(|| {
-                        region.arrays.push(Array {
-                            name: format!("{array}"),
-                            ty,
-                            shape: Vec::new(),
-                            role: Role::TEMPORARY,
-                        });
+                        region.arrays.push(Array::cell(array.to_string(), ty));
                         let origin = region.maps[home].sources.statements.first().copied().unwrap_or(self.origin);
                         region.maps[home].stores.push(Store { array, subscripts: Vec::new(), value: expr, origin });
-                        declarations.entry(home).or_default().push(Step::Declare(array, exprs.intern(Node::Zero, ty)));
+                        declarations.entry(home).or_default().push(Step::Declare(array, exprs.zero(ty)));
                         array
                     });
                     exprs.load(cell, &[], ty, 0)

@@ -3,7 +3,7 @@
 use super::value::Value;
 use super::{Lift, Lifter, unsupported};
 use crate::explain::Marked;
-use crate::ir::{Kind, Node};
+use crate::ir::Kind;
 use crate::syntax::{Place, bare, root_variable, segments};
 
 impl<'a> Lifter<'a> {
@@ -34,7 +34,7 @@ impl<'a> Lifter<'a> {
             Some(init) => self.initial_value(&local.pat, &init.expr)?,
             None => {
                 let ty = self.region.exprs.types.fresh(Kind::Scalar);
-                Value::Scalar(self.region.exprs.intern(Node::Zero, ty))
+                Value::Scalar(self.region.exprs.zero(ty))
             }
         };
         self.bind(&local.pat, value)

@@ -35,7 +35,7 @@ impl<'a> Lifter<'a> {
             let equal = self.region.equality(&a.shape[0], &b.shape[0], true);
             self.region.require_always(equal);
         }
-        let zero = self.region.exprs.intern(Node::Zero, self.region.arrays[factors[0].array].ty);
+        let zero = self.region.exprs.zero(self.region.arrays[factors[0].array].ty);
         let total = self.cell("sum", zero);
         self.add_elements(total, &factors, &mut Vec::new(), name)?;
         Ok(Some(Value::Scalar(self.load(total, &[]))))

@@ -8,7 +8,7 @@ use proc_macro2::Span;
 use super::exits::{Construct, Exits, label_of};
 use super::value::Value;
 use super::{Lift, Lifter};
-use crate::ir::{ArrayId, Check, Checked, Expr, Exprs, Id, Kind, LoopId, LoopKind, Node, Op, Refusal, Store};
+use crate::ir::{ArrayId, Check, Checked, Expr, Exprs, Id, Kind, LoopId, LoopKind, Op, Refusal, Store};
 
 pub struct While<'a> {
     pub label: &'a Option<syn::Label>,
@@ -120,7 +120,7 @@ impl<'a> Lifter<'a> {
         let exprs = &mut self.region.exprs;
         let variables = Vec::from_iter((1..trips.state.len()).map(|position| trips.free_counter(exprs, position)));
         for result in results.iter_mut().flat_map(scalars) {
-            let nothing = exprs.intern(Node::Zero, exprs.ty(*result));
+            let nothing = exprs.zero(exprs.ty(*result));
             *result = trips.latest(exprs, *result, nothing);
         }
 
@@ -141,8 +141,8 @@ impl<'a> Lifter<'a> {
                 unreachable!("it was made so above")
             };
             let (mut exits, exprs) = (self.block.exits[number].clone(), &mut self.region.exprs);
-            exits.skipped = exprs.apply(Op::Or, &[exits.skipped, skipped], exprs.ty(skipped));
-            exits.stopped = exprs.apply(Op::Or, &[exits.stopped, stopped], exprs.ty(stopped));
+            exits.skipped = exprs.or(exits.skipped, skipped);
+            exits.stopped = exprs.or(exits.stopped, stopped);
             exits.value = self.choose_value(enters, given, exits.value, &span)?;
             self.block.exits[number] = exits;
         }
@@ -203,7 +203,7 @@ impl Trips {
     fn free_counter(&mut self, exprs: &mut Exprs, position: usize) -> Expr {
         let ((_, goes_on), (carried, next)) = (self.state[0], self.state[position]);
         let Some(&[guard, stepped, _]) = exprs.operands_of(Op::Select, next) else { return carried };
-        let implied = exprs.reachable_through([goes_on], |part| exprs.operands_of(Op::And, part).is_some());
+        let implied = exprs.conjuncts([goes_on]);
         if exprs.step(carried, stepped).is_none() || !implied.contains(&guard) {
             return carried;
         }

@@ -183,6 +183,12 @@ impl Exprs {
         affine.terms.iter().all(|&(term, _)| self.is_invariant(term))
     }
 
+    /// Whether it is affine, with at most one loop index.
+    pub fn follows_one_index(&self, subscript: Expr) -> bool {
+        let indices = |affine: Affine| affine.terms.iter().filter(|&&(term, _)| !self.is_invariant(term)).count();
+        self.affine(subscript).is_some_and(|affine| indices(affine) <= 1)
+    }
+
     pub fn sum(&mut self, affine: Affine, ty: Ty) -> Expr {
         match affine.terms[..] {
             [] => self.intern(Node::Int(affine.constant.into()), ty),
@@ -204,6 +210,10 @@ impl Exprs {
     pub fn bool(&mut self, value: bool) -> Expr {
         let ty = self.types.exactly("bool");
         self.intern(Node::Bool(value), ty)
+    }
+
+    pub fn zero(&mut self, ty: Ty) -> Expr {
+        self.intern(Node::Zero, ty)
     }
 
     pub fn truth(&self, expr: Expr) -> Option<bool> {
@@ -239,6 +249,11 @@ impl Exprs {
         }
         found.sort_unstable();
         found
+    }
+
+    /// As `reachable`, but does not look into invariants.
+    pub fn down_to_invariants(&self, roots: impl IntoIterator<Item = Expr>) -> Vec<Expr> {
+        self.reachable_through(roots, |expr| !self.is_invariant(expr))
     }
 
     pub fn uses(&self, root: Expr, part: Expr) -> bool {

@@ -16,6 +16,10 @@ impl Exprs {
         self.apply(Op::And, &[a, b], self.ty(a))
     }
 
+    pub fn or(&mut self, a: Expr, b: Expr) -> Expr {
+        self.apply(Op::Or, &[a, b], self.ty(a))
+    }
+
     pub fn select(&mut self, condition: Expr, then: Expr, otherwise: Expr) -> Expr {
         self.apply(Op::Select, &[condition, then, otherwise], self.ty(then))
     }
@@ -88,6 +92,11 @@ impl Exprs {
         // The bits of a NaN would depend on the machine that builds.
         let ratio = Node::Real { double: double.to_bits(), single: single.to_bits() };
         (!double.is_nan() && !single.is_nan()).then(|| self.intern(ratio, ty))
+    }
+
+    /// The conditions, and whatever `&` joins in them at any depth.
+    pub fn conjuncts(&self, conditions: impl IntoIterator<Item = Expr>) -> Vec<Expr> {
+        self.reachable_through(conditions, |part| self.operands_of(Op::And, part).is_some())
     }
 
     /// The tests that must all come out as given for `condition` to have this value.

@@ -70,14 +70,18 @@ impl Map {
             subscripts: store.subscripts.clone(),
             writes: true,
         });
+        stores.chain(self.loads(exprs)).collect()
+    }
+
+    pub fn loads(&self, exprs: &Exprs) -> Vec<Access> {
         let values = exprs.reachable_through(self.roots(), |expr| exprs.epoch(expr).is_some());
-        let loads = values.into_iter().filter_map(|expr| match &exprs[expr] {
+        let load = |expr: Expr| match &exprs[expr] {
             Node::Load { array, subscripts, .. } => {
                 Some(Access { array: *array, subscripts: subscripts.clone(), writes: false })
             }
             _ => None,
-        });
-        stores.chain(loads).collect()
+        };
+        values.into_iter().filter_map(load).collect()
     }
 
     /// Roughly the vector instructions per point.
@@ -91,7 +95,7 @@ impl Map {
             node if varies(expr) && !tests_indices(expr) => node.cost(),
             _ => 0,
         };
-        exprs.reachable_through(self.roots(), varies).into_iter().map(of_node).sum::<usize>() + 2 * self.stores.len()
+        exprs.down_to_invariants(self.roots()).into_iter().map(of_node).sum::<usize>() + 2 * self.stores.len()
     }
 }
 
@@ -128,6 +132,12 @@ impl Check {
     /// What decides whether an operation panics: its last two operands, or one twice.
     pub fn risked(operands: &[Expr]) -> [Expr; 2] {
         [operands[operands.len().saturating_sub(2)], operands[operands.len() - 1]]
+    }
+
+    /// Each subscript with its extent, if this is a check of subscripts.
+    pub fn subscripts(&self) -> impl Iterator<Item = (Expr, Expr)> {
+        let rank = if let Checked::Subscripts(_) = self.of { self.operands.len() / 2 } else { 0 };
+        (0..rank).map(move |axis| (self.operands[axis], self.operands[rank + axis]))
     }
 
     /// Whether it panics only in builds that check for overflow.

@@ -81,6 +81,13 @@ pub struct Array {
     pub role: Role,
 }
 
+impl Array {
+    /// A temporary of no axes.
+    pub fn cell(name: String, ty: Ty) -> Self {
+        Self { name, ty, shape: Vec::new(), role: Role::TEMPORARY }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     /// It existed before the region.
@@ -101,6 +108,11 @@ pub enum FirstReads {
 
 impl Role {
     pub const TEMPORARY: Self = Self::Temporary { added: 0, first_reads: FirstReads::Any };
+
+    /// The leading axes that the array has for the loops around its declaration.
+    pub fn added_axes(self) -> usize {
+        if let Self::Temporary { added, .. } = self { added } else { 0 }
+    }
 
     pub fn is_temporary(self) -> bool {
         matches!(self, Self::Temporary { .. })
@@ -152,6 +164,12 @@ impl Region {
         let (zero, gap) = (self.exprs.isize(0.into()), self.exprs.isize(a - b));
         let same = self.exprs.compare(Op::Equal, gap, zero);
         Claim::True(if equal { same } else { self.exprs.not(same) })
+    }
+
+    /// [`Step::replace`] on the body.
+    pub fn replace_steps(&mut self, mut new: impl FnMut(&mut Self, Step) -> Vec<Step>) {
+        let body = std::mem::take(&mut self.body);
+        self.body = Step::replace(body, &mut |step| new(self, step));
     }
 
     /// The arrays that swaps connect, the lowest standing for each group.

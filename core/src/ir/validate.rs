@@ -70,7 +70,7 @@ impl Region {
     }
 
     fn validate_map(&self, map: &Map, indices: &[Expr], declared: &[ArrayId]) -> Result<(), String> {
-        for expr in self.exprs.reachable_through(map.roots(), |expr| !self.exprs.is_invariant(expr)) {
+        for expr in self.exprs.down_to_invariants(map.roots()) {
             if let Node::Index(index) = self.exprs[expr] {
                 ensure(indices.contains(&expr), || format!("{index} is out of scope"))?;
             }

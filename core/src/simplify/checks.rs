@@ -55,9 +55,7 @@ fn hoist_in(region: &mut Region, steps: &[Step], when: Expr) {
 }
 
 fn affine_part(exprs: &Exprs, check: &Check) -> Option<Check> {
-    let Checked::Subscripts(_) = check.of else { return None };
-    let (subscripts, extents) = check.operands.split_at(check.operands.len() / 2);
-    let affine = subscripts.iter().zip(extents).filter(|&(&subscript, _)| exprs.affine(subscript).is_some());
+    let affine = check.subscripts().filter(|&(subscript, _)| exprs.affine(subscript).is_some());
     let (subscripts, extents): (Vec<Expr>, Vec<Expr>) = affine.unzip();
     (!subscripts.is_empty()).then(|| Check { operands: [subscripts, extents].concat(), ..check.clone() })
 }
@@ -101,9 +99,8 @@ fn claims(exprs: &mut Exprs, check: &Check, axes: &[Axis], guarded_by_data: bool
         Checked::Op(op, ty) => (op, ty),
         Checked::Ends => return exprs.truth(operands[0]).map(|_| Vec::new()),
         Checked::Subscripts(_) => {
-            let (subscripts, extents) = operands.split_at(operands.len() / 2);
             let mut claims = Vec::new();
-            for (&subscript, &extent) in subscripts.iter().zip(extents) {
+            for (subscript, extent) in check.subscripts() {
                 let [least, most] = range(&exprs.affine(subscript)?, axes);
                 claims.extend([least, &(&exprs.affine(extent)? - &most) + -1].map(Claim::NotNegative));
             }

@@ -21,7 +21,7 @@ fn through_temporary(region: &mut Region, id: MapId) -> Option<Vec<Step>> {
     let [store] = &map.stores[..] else { return None };
     let &[guard, _, old] = exprs.operands_of(Op::Select, store.value)? else { return None };
     let is_old = matches!(&exprs[old], Node::Load { array, subscripts, .. } if (*array, subscripts) == (store.array, &store.subscripts));
-    let conditions = exprs.reachable_through([guard], |part| exprs.operands_of(Op::And, part).is_some());
+    let conditions = exprs.conjuncts([guard]);
     let colour = conditions.into_iter().find_map(|condition| colour(exprs, condition)).filter(|_| is_old)?;
 
     let written: Vec<Affine> =
@@ -52,7 +52,7 @@ fn through_temporary(region: &mut Region, id: MapId) -> Option<Vec<Step>> {
     region.maps[id].stores[0].array = array;
     let value = region.exprs.load(array, &store.subscripts, ty, 0);
     let copy = region.maps.push(Map { axes, stores: vec![Store { value, ..store }], ..Map::default() });
-    Some(vec![Step::Declare(array, region.exprs.intern(Node::Zero, ty)), Step::Map(id), Step::Map(copy)])
+    Some(vec![Step::Declare(array, region.exprs.zero(ty)), Step::Map(id), Step::Map(copy)])
 }
 
 /// A sum whose parity is the same at all points where `condition` holds.

@@ -21,8 +21,7 @@ fn remove_once(region: &mut Region) -> bool {
         results.into_iter().for_each(|result| live[result] = needed);
     }
     let mut again = false;
-    let body = std::mem::take(&mut region.body);
-    region.body = Step::replace(body, &mut |step| {
+    region.replace_steps(|region, step| {
         let needed = match step {
             Step::Map(map) | Step::Reduce(_, map) => {
                 let map = &mut region.maps[map];

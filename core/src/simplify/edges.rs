@@ -8,8 +8,7 @@
 use crate::ir::{Access, Affine, Claim, Exprs, Map, Region, Step, Store};
 
 pub fn separate_edges(region: &mut Region) {
-    let body = std::mem::take(&mut region.body);
-    region.body = Step::replace(body, &mut |step| {
+    region.replace_steps(|region, step| {
         let Step::Map(map) = step else { return vec![step] };
         let Some(parts) = separate(region, &region.maps[map].clone()) else { return vec![step] };
         parts.into_iter().map(|part| Step::Map(region.maps.push(part))).collect()

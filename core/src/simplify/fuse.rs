@@ -84,7 +84,7 @@ fn fused_consumers(
         return Err(if region.hints.traps { "the build is for FOEHN_DEBUG=nan" } else { "a hint says so" });
     }
     let alone = Map { stores: vec![store.clone()], ..Map::default() };
-    let loads = Vec::from_iter(alone.accesses(&region.exprs).into_iter().filter(|access| !access.writes));
+    let loads = alone.loads(&region.exprs);
     // Without levels to share it, a gather costs more than a load of its result. Its check would stay behind, too.
     let is_gather = |load: &Access| load.subscripts.iter().any(|&index| region.exprs.epoch(index).is_some());
     if hint.is_none() && producer.axes.len() == 1 && loads.iter().any(is_gather) {
@@ -121,8 +121,7 @@ fn fused_consumers(
             budget = left.ok_or("computing it at each read would cost more")?;
         }
         let dependences = SelfDependences::new(exprs, &after);
-        let mut loads =
-            after.accesses(exprs).into_iter().filter(|access| !access.writes && inputs.contains(&access.array));
+        let mut loads = after.loads(exprs).into_iter().filter(|load| inputs.contains(&load.array));
         if loads.any(|load| !matches!(dependences.overlap(&load), Overlap::None | Overlap::SamePoint)) {
             return Err("its reader overwrites its inputs");
         }

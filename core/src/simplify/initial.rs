@@ -19,7 +19,7 @@ pub fn forward_initial_values(region: &mut Region) {
         let Step::Map(id) = flow.steps[first] else { continue };
         let (map, exprs) = (&mut region.maps[id], &mut region.exprs);
         let dependences = SelfDependences::new(exprs, map);
-        let loads = Vec::from_iter(map.accesses(exprs).into_iter().filter(|load| load.array == array && !load.writes));
+        let loads = Vec::from_iter(map.loads(exprs).into_iter().filter(|load| load.array == array));
         let is_first_touch =
             !loads.is_empty() && loads.iter().all(|load| dependences.overlap(load) == Overlap::SamePoint);
         if is_first_touch && !is_checked && flow.loops[first] == flow.loops[declared] {

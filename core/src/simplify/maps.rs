@@ -144,10 +144,11 @@ fn check_parallel(region: &mut Region, steps: &[Step]) -> Result<(), Refusal> {
         let bindings = map.axes.iter().map(|axis| dependences.binding(axis)).collect::<Option<Vec<_>>>();
         // An axis of one point is free, but the loops have been distributed as if these were reductions.
         let unreduced = map.stores.iter().find(|store| store.subscripts.is_empty() || accumulates(region, store));
-        let reads = || map.accesses(&region.exprs).into_iter().filter(|access| !access.writes);
+
         let is_cell = |array| map.stores.iter().any(|store| store.array == array && store.subscripts.is_empty());
         if let Some(array) = bindings.map(|arrays| arrays[0]).or(unreduced.map(|store| store.array)) {
-            let array = reads().map(|access| access.array).find(|&array| is_cell(array)).unwrap_or(array);
+            let array =
+                map.loads(&region.exprs).iter().map(|load| load.array).find(|&array| is_cell(array)).unwrap_or(array);
             return Err(carried(region, &outermost, array, &[id]));
         }
     }
@@ -162,8 +163,7 @@ fn carried(region: &mut Region, axis: &Axis, array: ArrayId, maps: &[MapId]) -> 
         return Refusal::new(axis.span, reason, "add to a `foehn::Sum`, which is exact in any order");
     }
     let Array { name, shape, role, .. } = &region.arrays[array];
-    let added = if let Role::Temporary { added, .. } = role { *added } else { 0 };
-    if shape.len() == added {
+    if shape.len() == role.added_axes() {
         let reason = format!("`{name}` carries a value from one iteration to the next");
         Refusal::new(axis.span, reason, "compute it from the indices, or in a loop of its own")
     } else {

@@ -55,7 +55,7 @@ pub fn guard_overhangs(region: &mut Region) {
         exprs.rewrite(map.roots_mut(), |exprs, expr| {
             let Node::Load { array, subscripts, .. } = exprs[expr].clone() else { return expr };
             let Some(inside) = test(exprs, array, &subscripts) else { return expr };
-            let zero = exprs.intern(Node::Zero, exprs.ty(expr));
+            let zero = exprs.zero(exprs.ty(expr));
             exprs.select(inside, expr, zero)
         });
         for store in &mut map.stores {

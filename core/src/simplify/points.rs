@@ -29,7 +29,7 @@ pub fn corners(exprs: &mut Exprs, axes: &[Axis]) -> Vec<Vec<(Expr, Expr)>> {
 /// The indices may come from data, so affine values are spelt out.
 pub fn value_at(exprs: &mut Exprs, value: Expr, point: &[(Expr, Expr)]) -> Expr {
     let mut rebuilt = FxHashMap::from_iter(point.iter().copied());
-    for expr in exprs.reachable_through([value], |expr| !exprs.is_invariant(expr)) {
+    for expr in exprs.down_to_invariants([value]) {
         let new = match exprs[expr].clone() {
             _ if exprs.is_invariant(expr) => expr,
             Node::Index(_) => continue,

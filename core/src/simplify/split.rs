@@ -15,8 +15,7 @@ const MOST_PIECES: usize = 125;
 const MOST_SWITCHES: usize = 3;
 
 pub fn split_index_sets(region: &mut Region) {
-    let body = std::mem::take(&mut region.body);
-    region.body = Step::replace(body, &mut |step| {
+    region.replace_steps(|region, step| {
         let Step::Map(map) = step else { return vec![step] };
         let (pieces, assumed) = pieces(&mut region.exprs, region.maps[map].clone());
         assumed.into_iter().for_each(|value| region.require_always(Claim::NotNegative(value)));
@@ -76,7 +75,7 @@ impl Splitter<'_> {
         let (whole, assumed) = (&self.whole, &mut self.assumed);
         let mut below = |axis: usize, cut: &Affine| is_below(&known[axis], &whole[axis], cut, assumed);
         let comparisons = |exprs: &Exprs, map: &Map| {
-            let values = exprs.reachable_through(map.roots(), |expr| !exprs.is_invariant(expr));
+            let values = exprs.down_to_invariants(map.roots());
             Vec::from_iter(values.into_iter().filter_map(|expr| interval(exprs, expr, whole)))
         };
         if !comparisons(self.exprs, &piece.map).is_empty() {
@@ -188,7 +187,7 @@ fn switch(exprs: &Exprs, map: &Map) -> Option<Expr> {
         let &[condition, then, otherwise] = exprs.operands_of(Op::Select, expr)? else { return None };
         exprs.epoch(then).or(exprs.epoch(otherwise)).and(invariant_part(condition))
     };
-    let mut switch = exprs.reachable_through(map.roots(), varies).into_iter().find_map(of_select)?;
+    let mut switch = exprs.down_to_invariants(map.roots()).into_iter().find_map(of_select)?;
     while let Some(&[inner]) = exprs.operands_of(Op::Not, switch) {
         switch = inner;
     }

@@ -195,11 +195,10 @@ impl Code<'_> {
                 Some(format!("!is_safe<Risk::{}>({a}, {b})", op.risk()?))
             }
             Checked::Subscripts(_) => {
-                let (indices, extents) = check.operands.split_at(check.operands.len() / 2);
                 // The region's requirements cover the affine subscripts.
-                let mut open = Vec::from_iter(indices.iter().zip(extents));
-                open.retain(|&(&index, _)| self.region.exprs.affine(index).is_none());
-                let inside = open.into_iter().map(|(&a, &b)| format!("{} < {}", self.define(a), self.define(b)));
+                let open =
+                    Vec::from_iter(check.subscripts().filter(|&(index, _)| self.region.exprs.affine(index).is_none()));
+                let inside = open.into_iter().map(|(a, b)| format!("{} < {}", self.define(a), self.define(b)));
                 Some(format!("!({})", Vec::from_iter(inside).join(" && ")))
             }
             Checked::Ends => None,

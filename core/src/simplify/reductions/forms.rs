@@ -57,7 +57,7 @@ impl Form {
         }
         let (when, value) = assigned(exprs, store.value, old, running)?;
         let is_and = |expr: Expr| exprs.operands_of(Op::And, expr).is_some();
-        let conditions = exprs.reachable_through([when], is_and).into_iter().filter(|&expr| !is_and(expr));
+        let conditions = exprs.conjuncts([when]).into_iter().filter(|&expr| !is_and(expr));
         let (tests, masks): (Vec<_>, Vec<_>) = conditions.partition(|&part| uses_any(exprs, part, running));
         let mask = masks.into_iter().fold(exprs.bool(true), |all, part| exprs.and(all, part));
         (tests.len() <= 1).then(|| Self::Assign { mask, test: tests.first().copied(), value })
@@ -84,7 +84,7 @@ pub fn end_of_type(exprs: &mut Exprs, like: Expr, greatest: bool) -> Expr {
 pub fn identity(exprs: &mut Exprs, op: Op, like: Expr) -> Expr {
     let ty = exprs.ty(like);
     if op != MAX && op != MIN || exprs.is(like, Kind::Exactly("bool")) {
-        return exprs.intern(Node::Zero, ty);
+        return exprs.zero(ty);
     }
     // The type may not be known. This is NaN for a float, and the end itself for an integer.
     let end = end_of_type(exprs, like, op == MIN);
@@ -141,7 +141,7 @@ fn assigned(exprs: &mut Exprs, value: Expr, old: Expr, running: &[Expr]) -> Opti
         let Some((then, otherwise)) = find(exprs, &known, then).zip(find(exprs, &known, otherwise)) else { continue };
         let opposite = exprs.not(condition);
         let arms = [exprs.and(condition, then.0), exprs.and(opposite, otherwise.0)];
-        let when = if then.0 == otherwise.0 { then.0 } else { exprs.apply(Op::Or, &arms, exprs.ty(condition)) };
+        let when = if then.0 == otherwise.0 { then.0 } else { exprs.or(arms[0], arms[1]) };
         let value = then.1.zip(otherwise.1).map(|(a, b)| exprs.select(condition, a, b));
         known.insert(expr, (when, value.or(then.1).or(otherwise.1)));
     }

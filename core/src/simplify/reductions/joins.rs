@@ -73,7 +73,7 @@ impl Nest<'_> {
     /// Counts whether `new = old + value` wrapped around too, upwards or downwards.
     fn add_last_wrap(&mut self, wraps: Expr, old: Expr, value: Expr, new: Expr) -> Expr {
         let exprs = &mut self.region.exprs;
-        let (zero, isize) = (exprs.intern(Node::Zero, exprs.ty(old)), exprs.ty(wraps));
+        let (zero, isize) = (exprs.zero(exprs.ty(old)), exprs.ty(wraps));
         let [fell, should_fall] = [(new, old), (value, zero)].map(|(a, b)| {
             let less = exprs.compare(Op::Less, a, b);
             exprs.apply(Op::Cast, &[less], isize)

@@ -103,20 +103,17 @@ impl<'a> Nest<'a> {
         let role = Role::Temporary { added: shape.len(), first_reads: FirstReads::None };
         let array =
             self.region.arrays.push(Array { name: format!("{name}{}", self.region.arrays.len()), ty, shape, role });
-        self.declarations.push(Step::Declare(array, self.region.exprs.intern(Node::Zero, ty)));
+        self.declarations.push(Step::Declare(array, self.region.exprs.zero(ty)));
         array
     }
 
     /// A load that has the value of `term` at each point, once the map has run.
     fn stored(&mut self, term: Expr) -> Expr {
         let exprs = &self.region.exprs;
-        let follows_one_axis = |&subscript: &Expr| {
-            let indices = |affine: Affine| affine.terms.iter().filter(|(term, _)| !exprs.is_invariant(*term)).count();
-            exprs.affine(subscript).is_some_and(|affine| indices(affine) <= 1)
-        };
+
         if let Node::Load { array, subscripts, .. } = &exprs[term]
             && !self.written.contains(array)
-            && subscripts.iter().all(follows_one_axis)
+            && subscripts.iter().all(|&subscript| exprs.follows_one_index(subscript))
         {
             return term;
         }
@@ -145,7 +142,7 @@ impl<'a> Nest<'a> {
     fn reduce_into(&mut self, fold: Fold, mut store: Store, axes: Vec<Axis>) -> Expr {
         store.value = self.stored(store.value);
         let ty = self.region.exprs.types.exactly("isize");
-        let (array, value) = (self.temporary("detail", ty, Vec::new()), self.region.exprs.intern(Node::Zero, ty));
+        let (array, value) = (self.temporary("detail", ty, Vec::new()), self.region.exprs.zero(ty));
         let stores = vec![store, Store { array, subscripts: Vec::new(), value, origin: self.origin }];
         self.reductions.push(Step::Reduce(
             fold,
