@@ -115,6 +115,13 @@ impl<'a> SelfDependences<'a> {
         self.axes.iter().map(|axis| self.binding(axis).is_none()).collect()
     }
 
+    /// For each axis, whether the map can be cut across it without changing the order of dependent points. Of the
+    /// ordered axes, only the outermost can.
+    pub fn divisible(&self) -> Vec<bool> {
+        let free = self.free();
+        (0..free.len()).map(|axis| free[axis] || free[..axis].iter().all(|&free| free)).collect()
+    }
+
     pub fn overlap(&self, load: &Access) -> Overlap {
         let with = |store: &Access| {
             let distances = Vec::from_iter(self.axes.iter().map(|axis| self.distance(store, load, axis)));

@@ -84,6 +84,20 @@ impl Map {
         values.into_iter().filter_map(load).collect()
     }
 
+    /// For each subscript of `store`, the axis that runs along it and the offset between the two. `None` unless each
+    /// point has an element of its own.
+    pub fn axes_along(&self, exprs: &Exprs, store: &Store) -> Option<Vec<(Axis, Affine)>> {
+        let along = |&subscript: &Expr| {
+            let subscript = exprs.affine(subscript)?;
+            let axis = self.axes.iter().find(|axis| subscript.coefficient(axis.index) == 1)?;
+            let offset = subscript.replace(axis.index, &0.into());
+            exprs.is_fixed(&offset).then(|| (axis.clone(), offset))
+        };
+        let axes: Vec<_> = store.subscripts.iter().map(along).collect::<Option<_>>()?;
+        let is_used = |axis: &Axis| axes.iter().any(|(own, _)| own.index == axis.index);
+        (axes.len() == self.axes.len() && self.axes.iter().all(is_used)).then_some(axes)
+    }
+
     /// Roughly the vector instructions per point.
     pub fn cost(&self, exprs: &Exprs) -> usize {
         let varies = |expr: Expr| !exprs.is_invariant(expr);

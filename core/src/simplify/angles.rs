@@ -8,7 +8,10 @@ use crate::ir::{Node, Op, Region, Step};
 
 pub fn split_angles(region: &mut Region) {
     // On the GPU each function branches by itself.
-    for map in Step::maps(&region.body).into_iter().filter(|_| !region.is_for_gpu) {
+    if region.is_for_gpu {
+        return;
+    }
+    for map in Step::maps(&region.body) {
         region.maps[map].rewrite(&mut region.exprs, |exprs, expr| {
             let Node::Apply(op, operands) = &exprs[expr] else { return expr };
             let Some(halves) = op.halves().filter(|_| !exprs.is_invariant(expr)) else { return expr };

@@ -10,8 +10,9 @@
 use crate::ir::{Affine, Array, Expr, Exprs, Map, MapId, Node, Op, Region, Role, Step, Store};
 
 pub fn free_sweeps(region: &mut Region, steps: Vec<Step>) -> Vec<Step> {
-    Step::replace(steps, &mut |step| {
-        if let Step::Map(map) = step { through_temporary(region, map) } else { None }.unwrap_or(vec![step])
+    Step::replace(steps, &mut |step| match step {
+        Step::Map(map) => through_temporary(region, map).unwrap_or(vec![step]),
+        _ => vec![step],
     })
 }
 
@@ -20,30 +21,22 @@ fn through_temporary(region: &mut Region, id: MapId) -> Option<Vec<Step>> {
     let (exprs, map) = (&region.exprs, &region.maps[id]);
     let [store] = &map.stores[..] else { return None };
     let &[guard, _, old] = exprs.operands_of(Op::Select, store.value)? else { return None };
-    let is_old = matches!(&exprs[old], Node::Load { array, subscripts, .. } if (*array, subscripts) == (store.array, &store.subscripts));
+    store.is_old_value(exprs, old).then_some(())?;
     let conditions = exprs.conjuncts([guard]);
-    let colour = conditions.into_iter().find_map(|condition| colour(exprs, condition)).filter(|_| is_old)?;
+    let colour = conditions.into_iter().find_map(|condition| colour(exprs, condition))?;
 
-    let written: Vec<Affine> =
-        store.subscripts.iter().map(|&subscript| exprs.affine(subscript)).collect::<Option<_>>()?;
-    let axes: Vec<_> = written
-        .iter()
-        .map(|place| map.axes.iter().find(|axis| place.coefficient(axis.index) == 1))
-        .collect::<Option<_>>()?;
-    let is_one_to_one =
-        axes.len() == map.axes.len() && map.axes.iter().all(|axis| axes.iter().any(|own| own.index == axis.index));
-    let mut reads_neighbours = false;
-    for load in
-        map.accesses(exprs).iter().filter(|access| access.array == store.array && access.subscripts != store.subscripts)
-    {
+    let axes = map.axes_along(exprs, store)?;
+    let mut neighbours = map.loads(exprs);
+    neighbours.retain(|load| load.array == store.array && load.subscripts != store.subscripts);
+    (!neighbours.is_empty()).then_some(())?;
+    for load in neighbours {
         let mut change = 0;
-        for ((&subscript, place), axis) in load.subscripts.iter().zip(&written).zip(&axes) {
-            change += (&exprs.affine(subscript)? - place).as_constant()? * colour.coefficient(axis.index);
+        for (&subscript, (axis, offset)) in load.subscripts.iter().zip(&axes) {
+            let written = &Affine::of(axis.index) + offset;
+            change += (&exprs.affine(subscript)? - &written).as_constant()? * colour.coefficient(axis.index);
         }
         (change % 2 != 0).then_some(())?;
-        reads_neighbours = true;
     }
-    (is_one_to_one && reads_neighbours).then_some(())?;
 
     let (store, axes) = (store.clone(), map.axes.clone());
     let own = &region.arrays[store.array];

@@ -3,7 +3,10 @@
 use crate::ir::{Kind, Op, Region, Step};
 
 pub fn reciprocals(region: &mut Region) {
-    for map in Step::maps(&region.body).into_iter().filter(|_| region.fast_math) {
+    if !region.fast_math {
+        return;
+    }
+    for map in Step::maps(&region.body) {
         region.maps[map].rewrite(&mut region.exprs, |exprs, expr| match exprs.operands_of(Op::Div, expr) {
             Some(&[a, b]) if exprs.is(expr, Kind::Float) && exprs.is_invariant(b) && !exprs.is_invariant(a) => {
                 let ty = exprs.ty(expr);

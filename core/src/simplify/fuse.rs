@@ -7,7 +7,9 @@
 //!
 //! Where a reader looks past what the producer wrote, it gets a select of the initial value, which splitting resolves.
 
-use super::likely::Likely;
+use rustc_hash::FxHashMap;
+
+use super::likely::{Bets, Likely};
 use crate::analysis::{Overlap, SelfDependences, range};
 use crate::ir::{
     Access, Affine, ArrayId, Axis, Claim, Dataflow, Expr, Exprs, FirstReads, Map, MapId, Node, Position, Region, Role,
@@ -45,18 +47,18 @@ fn fuse(region: &mut Region, is_split: bool) {
     // Consumers first, so that each decision sees how often the value will really be needed.
     for position in (0..flow.steps.len()).rev() {
         let Step::Map(map) = flow.steps[position] else { continue };
+        if is_split && !flow.is_conditional(position) {
+            continue;
+        }
         for store in region.maps[map].stores.clone().iter().rev() {
-            if is_split && !flow.is_conditional(position) {
-                continue;
-            }
-            let fused = Producer::new(region, &flow, position, map, store, !is_split, &likely)
+            let mut bets = Bets::new(&likely);
+            let consumers = Producer::new(region, &flow, position, map, store, !is_split)
                 .ok_or("several statements write it, or one does so more than once")
-                .and_then(|mut producer| Ok((fused_consumers(region, &flow, position, &mut producer)?, producer)));
-            let Ok((consumers, producer)) = fused.map_err(|why| *region.trail.kept.entry(store.array).or_insert(why))
-            else {
+                .and_then(|producer| fused_consumers(region, &flow, position, &producer, &mut bets));
+            let Ok(consumers) = consumers.map_err(|why| *region.trail.kept.entry(store.array).or_insert(why)) else {
                 continue;
             };
-            producer.assumed.into_iter().for_each(|gap| region.require_always(Claim::NotNegative(gap)));
+            bets.gaps.into_iter().for_each(|gap| region.require_always(Claim::NotNegative(gap)));
             region.maps[map].stores.retain(|own| own.array != store.array);
             flow.update(region, position);
             for (position, id, mut consumer) in consumers {
@@ -76,9 +78,10 @@ fn fused_consumers(
     region: &mut Region,
     flow: &Dataflow,
     at: Position,
-    producer: &mut Producer,
+    producer: &Producer,
+    bets: &mut Bets,
 ) -> Result<Vec<(Position, MapId, Map)>, Kept> {
-    let store = producer.store.clone();
+    let store = producer.store;
     let hint = region.hints.inlines(&region.arrays[store.array].name);
     if hint == Some(false) {
         return Err(if region.hints.traps { "the build is for FOEHN_DEBUG=nan" } else { "a hint says so" });
@@ -95,6 +98,7 @@ fn fused_consumers(
     readers.dedup();
     readers.retain(|&reader| !flow.excludes(at, reader));
     let limits = if region.is_for_gpu { GPU } else { CPU };
+    let largest = if hint.is_some() { LARGEST_HINTED_KERNEL } else { limits.largest_kernel };
     let mut budget = limits.worth_recomputing + alone.cost(&region.exprs);
     let mut fused = Vec::new();
     for reader in readers {
@@ -109,11 +113,12 @@ fn fused_consumers(
             return Err("its inputs are overwritten before it is read");
         }
         let (exprs, before) = (&mut region.exprs, &region.maps[id]);
-        let after = producer.substitute(exprs, before).ok_or("its reader may look past the part that is written")?;
+        let after =
+            producer.substitute(exprs, before, bets).ok_or("its reader may look past the part that is written")?;
         let (old, new) = (before.cost(exprs), after.cost(exprs));
         // Work that moves into a deeper loop is done many times over.
         let deeper = inner_loop.is_some() || before.axes.len() > producer.axes.len();
-        if new > old && new > if hint.is_some() { LARGEST_HINTED_KERNEL } else { limits.largest_kernel } {
+        if new > old.max(largest) {
             return Err("its reader's kernel would grow too large");
         }
         if hint.is_none() {
@@ -132,16 +137,14 @@ fn fused_consumers(
 
 /// The only store to a temporary, which writes one element for each point of its map.
 struct Producer<'a> {
-    store: Store,
+    store: &'a Store,
     /// For each of the array's axes, the map's axis that runs along it, and the offset between the two.
     axes: Vec<(Axis, Affine)>,
     shape: Vec<Affine>,
     /// The value of the other elements, if they may be read.
     initial: Option<Expr>,
+    /// Whether a reader may be given a test for those.
     may_test: bool,
-    likely: &'a Likely,
-    /// What has been taken not to be negative.
-    assumed: Vec<Affine>,
 }
 
 impl<'a> Producer<'a> {
@@ -150,9 +153,8 @@ impl<'a> Producer<'a> {
         flow: &Dataflow,
         at: Position,
         map: MapId,
-        store: &Store,
+        store: &'a Store,
         may_test: bool,
-        likely: &'a Likely,
     ) -> Option<Self> {
         let (array, map) = (&region.arrays[store.array], &region.maps[map]);
         let Role::Temporary { first_reads, .. } = array.role else { return None };
@@ -160,43 +162,16 @@ impl<'a> Producer<'a> {
         writes.retain(|&(step, _)| !flow.excludes(at, step));
         let &[(declared, None), (written, _)] = &writes[..] else { return None };
         let Step::Declare(_, initial) = flow.steps[declared] else { return None };
-        let along = |&subscript: &Expr| {
-            let subscript = region.exprs.affine(subscript)?;
-            let axis = map.axes.iter().find(|axis| subscript.coefficient(axis.index) == 1)?;
-            let offset = subscript.replace(axis.index, &0.into());
-            region.exprs.is_fixed(&offset).then(|| (axis.clone(), offset))
-        };
-        let axes: Vec<_> = store.subscripts.iter().map(along).collect::<Option<_>>()?;
-        let one_to_one = axes.len() == map.axes.len()
-            && map.axes.iter().all(|axis| axes.iter().any(|(own, _)| own.index == axis.index));
+        let axes = map.axes_along(&region.exprs, store)?;
         let initial = (first_reads != FirstReads::None).then_some(initial);
-        let (store, shape) = (store.clone(), array.shape.clone());
-        (written == at && one_to_one).then(|| Self {
-            store,
-            axes,
-            shape,
-            initial,
-            may_test,
-            likely,
-            assumed: Vec::new(),
-        })
+        (written == at).then(|| Self { store, axes, shape: array.shape.clone(), initial, may_test })
     }
 
-    /// Whether `a` is surely not above `b`, or can be assumed not to be.
-    fn at_most(&mut self, exprs: &Exprs, a: &Affine, b: &Affine, axis: &Axis) -> bool {
-        let gap = b - a;
-        // As in splitting, an axis is taken to be long enough for its two ends not to meet.
-        let spans_axis = gap.terms == axis.extent().terms && !gap.terms.is_empty();
-        let holds = spans_axis || self.likely.is_not_negative(exprs, &gap);
-        self.assumed.extend((holds && !gap.terms.is_empty()).then_some(gap));
-        holds
-    }
-
-    fn substitute(&mut self, exprs: &mut Exprs, consumer: &Map) -> Option<Map> {
+    fn substitute(&self, exprs: &mut Exprs, consumer: &Map, bets: &mut Bets) -> Option<Map> {
         let (mut fused, mut possible, mut tested) = (consumer.clone(), true, Vec::new());
         fused.rewrite(exprs, |exprs, expr| match exprs[expr].clone() {
             Node::Load { array, subscripts, .. } if array == self.store.array => {
-                let value = self.value_at(exprs, &subscripts, &consumer.axes, &mut tested);
+                let value = self.value_at(exprs, &subscripts, &consumer.axes, &mut tested, bets);
                 possible &= value.is_some();
                 value.unwrap_or(expr)
             }
@@ -204,30 +179,27 @@ impl<'a> Producer<'a> {
         });
         // Tests on several axes would multiply the pieces, and one on an inner ordered axis could not be split off.
         tested.dedup();
-        let divisible = |axis: usize| {
-            let free = SelfDependences::new(exprs, consumer).free();
-            free[axis] || free[..axis].iter().all(|&free| free)
-        };
+        let divisible = |axis: usize| SelfDependences::new(exprs, consumer).divisible()[axis];
         (possible && tested.len() <= usize::from(self.may_test) && tested.into_iter().all(divisible)).then_some(fused)
     }
 
     /// Adds to `tested` the reader's axes along which it looks past the producer.
     fn value_at(
-        &mut self,
+        &self,
         exprs: &mut Exprs,
         subscripts: &[Expr],
         reader: &[Axis],
         tested: &mut Vec<usize>,
+        bets: &mut Bets,
     ) -> Option<Expr> {
         let (mut inside, mut indices) = (exprs.bool(true), Vec::new());
-        for ((&subscript, (axis, offset)), extent) in subscripts.iter().zip(&self.axes.clone()).zip(&self.shape.clone())
-        {
+        for ((&subscript, (axis, offset)), extent) in subscripts.iter().zip(&self.axes).zip(&self.shape) {
             let index = &exprs.affine(subscript)? - offset;
             let [least, most] = range(&index, reader);
             // No load leaves the array, so a producer that reaches an end of it needs no test there.
-            let low_covered = (&axis.lo + offset).at_most(&0.into()) || self.at_most(exprs, &axis.lo, &least, axis);
+            let low_covered = (&axis.lo + offset).at_most(&0.into()) || bets.at_most(exprs, &axis.lo, &least, axis);
             let high_covered =
-                extent.at_most(&(&axis.hi + offset)) || self.at_most(exprs, &(&most + 1), &axis.hi, axis);
+                extent.at_most(&(&axis.hi + offset)) || bets.at_most(exprs, &(&most + 1), &axis.hi, axis);
             let tests = [
                 (low_covered, &axis.lo + -1, index.clone(), &least, &axis.lo),
                 (high_covered, index.clone(), axis.hi.clone(), &most, &axis.hi),
@@ -241,7 +213,7 @@ impl<'a> Producer<'a> {
             indices.push((axis.index, index));
         }
         // Producer and reader may be parts of one loop, so all indices are replaced at once.
-        let mut rebuilt = rustc_hash::FxHashMap::default();
+        let mut rebuilt = FxHashMap::default();
         for expr in exprs.reachable([self.store.value]) {
             let new = match indices.iter().find(|(own, _)| *own == expr) {
                 Some((_, index)) => exprs.sum(index.clone(), exprs.ty(expr)),

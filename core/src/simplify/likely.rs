@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Affine, Claim, Expr, Exprs, InputId, Node, Region};
+use crate::ir::{Affine, Axis, Claim, Expr, Exprs, InputId, Node, Region};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Symbol {
@@ -33,7 +33,7 @@ impl Likely {
         likely
     }
 
-    pub fn is_not_negative(&self, exprs: &Exprs, value: &Affine) -> bool {
+    fn is_not_negative(&self, exprs: &Exprs, value: &Affine) -> bool {
         self.margins.get(&self.symbols(exprs, value)).is_some_and(|&margin| value.constant >= margin)
     }
 
@@ -48,5 +48,28 @@ impl Likely {
         }
         symbols.retain(|_, factor| *factor != 0);
         symbols
+    }
+}
+
+/// The bets that one rewrite rests on.
+pub struct Bets<'a> {
+    likely: &'a Likely,
+    /// What has been taken not to be negative.
+    pub gaps: Vec<Affine>,
+}
+
+impl<'a> Bets<'a> {
+    pub fn new(likely: &'a Likely) -> Self {
+        Self { likely, gaps: Vec::new() }
+    }
+
+    /// Whether `a` is surely not above `b`, or can be assumed not to be.
+    pub fn at_most(&mut self, exprs: &Exprs, a: &Affine, b: &Affine, axis: &Axis) -> bool {
+        let gap = b - a;
+        // As in splitting, an axis is taken to be long enough for its two ends not to meet.
+        let spans_axis = gap.terms == axis.extent().terms && !gap.terms.is_empty();
+        let holds = spans_axis || self.likely.is_not_negative(exprs, &gap);
+        self.gaps.extend((holds && !gap.terms.is_empty()).then_some(gap));
+        holds
     }
 }

@@ -11,7 +11,6 @@ use crate::analysis::range;
 use crate::ir::{Affine, ArrayId, Axis, Check, Checked, Expr, Exprs, Node, Op, Region, Step};
 
 pub fn guard_overhangs(region: &mut Region) {
-    let shapes = region.arrays.clone();
     for map in Step::maps(&region.body) {
         let (exprs, map) = (&mut region.exprs, &mut region.maps[map]);
         let (mut arrays, mut at_edges, axes) = (Vec::<ArrayId>::new(), Vec::new(), map.axes.clone());
@@ -49,7 +48,7 @@ pub fn guard_overhangs(region: &mut Region) {
         at_edges.sort_by_key(|&(own, _)| own);
         at_edges.into_iter().rev().for_each(|(own, check)| map.checks.insert(own, check));
         let test = |exprs: &mut Exprs, array: ArrayId, subscripts: &[Expr]| {
-            let extents = Vec::from_iter(shapes[array].shape.iter().cloned().map(Some));
+            let extents = Vec::from_iter(region.arrays[array].shape.iter().cloned().map(Some));
             arrays.contains(&array).then(|| inside(exprs, subscripts, &extents, &axes)).flatten()
         };
         exprs.rewrite(map.roots_mut(), |exprs, expr| {

@@ -44,7 +44,7 @@ fn sink_in(region: &mut Region, steps: &mut [Step], swapped: &[ArrayId]) {
                 .arrays
                 .push(Array { role: Role::Temporary { added, first_reads }, ..region.arrays[array].clone() });
             for map in Step::maps(steps[user].body()) {
-                rename(region, map, array, own);
+                retarget(region, map, &|old| (old == array).then_some((own, None)));
             }
             if let Step::Repeat(_, body) | Step::Loop(_, body) = &mut steps[user] {
                 body.insert(0, Step::Declare(own, value));
@@ -83,10 +83,6 @@ fn is_scratch(region: &Region, array: ArrayId, step: &Step) -> bool {
         }
         _ => false,
     }
-}
-
-fn rename(region: &mut Region, map: MapId, from: ArrayId, to: ArrayId) {
-    retarget(region, map, &|array| (array == from).then_some((to, None)));
 }
 
 /// Sends the accesses to some arrays to others, perhaps with one more subscript in front.

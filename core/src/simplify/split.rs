@@ -94,9 +94,8 @@ impl Splitter<'_> {
             .flat_map(|Interval { axis, from, until }| from.into_iter().chain(until).map(move |cut| (axis, cut)));
         let mut open = Vec::from_iter(open.filter(|(axis, cut)| below(*axis, cut).is_none()));
         if !open.is_empty() {
-            // Of the ordered axes, only the outermost can be divided without changing the order of the points.
-            let free = SelfDependences::new(self.exprs, &piece.map).free();
-            open.retain(|&(axis, _)| free[axis] || free[..axis].iter().all(|&free| free));
+            let divisible = SelfDependences::new(self.exprs, &piece.map).divisible();
+            open.retain(|&(axis, _)| divisible[axis]);
         }
         let switch = switch(self.exprs, &piece.map).filter(|_| switches < MOST_SWITCHES);
         self.count += 1;
