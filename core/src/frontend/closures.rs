@@ -127,17 +127,4 @@ impl<'a> Lifter<'a> {
         let answer = self.call_value(test, arguments, syntax)?;
         self.scalar(answer, syntax).and_then(|answer| self.of_kind(answer, Kind::Exactly("bool"), syntax))
     }
-
-    pub(super) fn scalar_types(&mut self, value: Value<'a>, types: &mut Vec<Ty>) {
-        match value {
-            Value::Tuple(parts) => parts.into_iter().for_each(|part| self.scalar_types(part, types)),
-            Value::Reference(inner) if matches!(*inner, Value::Outer(_)) => {}
-            Value::Reference(inner) => self.scalar_types(*inner, types),
-            Value::Element(array, _) => types.push(self.region.arrays[array].ty),
-            array if self.is_array(&array) => {}
-            other => types.extend(
-                self.scalar(other, &proc_macro2::Span::call_site()).ok().map(|expr| self.region.exprs.ty(expr)),
-            ),
-        }
-    }
 }

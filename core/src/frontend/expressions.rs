@@ -3,8 +3,7 @@
 use syn::spanned::Spanned;
 
 use super::exits::label_of;
-use super::statements::part;
-use super::value::Value;
+use super::value::{Value, part};
 use super::whiles::While;
 use super::{DEEPEST, LONGEST, Lift, Lifter, unsupported};
 use crate::ir::{Array, Checked, Expr, Kind, Node, Op, Refusal};

@@ -3,7 +3,9 @@
 //! Closures are inlined, tuples taken apart and short loops unrolled on the way. An `if` becomes a guard on what is
 //! stored. Whatever is not understood gives a [`Refusal`], and nothing else happens.
 
+mod adapters;
 mod arrays;
+mod assignments;
 mod block;
 mod calls;
 mod closures;
@@ -26,6 +28,7 @@ mod settle;
 mod statements;
 mod sums;
 mod swaps;
+mod types;
 mod value;
 mod views;
 mod whiles;

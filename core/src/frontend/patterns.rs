@@ -1,4 +1,5 @@
-//! `match` and `if let`. A pattern becomes a condition, which for an enum from outside is worked out ahead of the region.
+//! Patterns. One in a `match` or an `if let` becomes a condition, which for an enum from outside is worked out ahead of
+//! the region.
 
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
@@ -9,6 +10,54 @@ use crate::ir::{Expr, Kind, Op, Refusal};
 use crate::syntax::{Mentions, Place, bare, root_variable, segments, spelling};
 
 impl<'a> Lifter<'a> {
+    pub(super) fn bind(&mut self, pattern: &'a syn::Pat, value: Value<'a>) -> Lift<()> {
+        match (pattern, value) {
+            (syn::Pat::Wild(_), _) => Ok(()),
+            (syn::Pat::Paren(inner), value) => self.bind(&inner.pat, value),
+            (syn::Pat::Ident(name @ syn::PatIdent { by_ref: None, subpat: None, .. }), value) => {
+                self.bind_name(name, value)
+            }
+            (syn::Pat::Type(typed), value) => {
+                let value = self.annotate(value, &typed.ty)?;
+                self.bind(&typed.pat, value)
+            }
+            (syn::Pat::Reference(inner), Value::Reference(value)) => self.bind(&inner.pat, *value),
+            (
+                syn::Pat::Tuple(syn::PatTuple { elems, .. }) | syn::Pat::Slice(syn::PatSlice { elems, .. }),
+                Value::Tuple(parts),
+            ) if elems.len() == parts.len() => {
+                elems.iter().zip(parts).try_for_each(|(pattern, part)| self.bind(pattern, part))
+            }
+            (syn::Pat::Tuple(tuple), Value::Outer(place)) => {
+                let field = |number: usize| Value::Outer(place.clone().matched_field(&number.into()));
+                tuple.elems.iter().enumerate().try_for_each(|(number, pattern)| self.bind(pattern, field(number)))
+            }
+            (syn::Pat::Reference(inner), value @ Value::Scalar(_)) => self.bind(&inner.pat, value),
+            (syn::Pat::Tuple(_) | syn::Pat::Slice(_) | syn::Pat::Struct(_), Value::Reference(value)) => {
+                self.bind(pattern, *value)
+            }
+            (syn::Pat::Slice(slice), Value::Outer(place)) if self.is_constant(&place) => {
+                slice.elems.iter().enumerate().try_for_each(|(number, pattern)| {
+                    let entry = self.entry(&place, number);
+                    self.bind(pattern, Value::Outer(entry))
+                })
+            }
+            (syn::Pat::Struct(fields), value) => fields.fields.iter().try_for_each(|field| {
+                let part = match (&value, value.position(&field.member)) {
+                    (Value::Outer(place), _) => Value::Outer(place.clone().matched_field(&field.member)),
+                    (Value::Tuple(parts), Some(position)) => parts[position].clone(),
+                    _ => {
+                        return Err(unsupported(pattern, "it has a pattern that foehn does not know")
+                            .instead("bind a name, and index that or read its fields"));
+                    }
+                };
+                self.bind(&field.pat, part)
+            }),
+            _ => Err(unsupported(pattern, "it has a pattern that foehn does not know")
+                .instead("bind a name, and index that or read its fields")),
+        }
+    }
+
     pub(super) fn matched(&mut self, syntax: &'a syn::ExprMatch) -> Lift<Value<'a>> {
         let (value, is_mutable) = self.scrutinee(&syntax.expr)?;
         self.arms(&syntax.arms, &value, is_mutable)

@@ -280,17 +280,6 @@ impl<'a> Lifter<'a> {
         self.region.require_always(Claim::True(value));
         Ok(())
     }
-
-    /// The class of a type that an inlined callee names. Its home supplies a value of the type.
-    pub(super) fn type_in_callee(&mut self, ty: &syn::Type, name: &str) -> Option<Ty> {
-        self.context.callers.last()?;
-        self.context.generic(name).or_else(|| {
-            let witness = quote!(::core::marker::PhantomData::<#ty>);
-            let witness = self.input(self.context.at_home(Place::named(format!("(type {name})"), witness, ty.span())));
-            let class = self.region.exprs.ty(witness);
-            self.region.exprs.types.require(class, Kind::primitive(name).unwrap_or(Kind::Scalar)).ok().map(|()| class)
-        })
-    }
 }
 
 pub fn unknown_call(function: &syn::Expr) -> Refusal {

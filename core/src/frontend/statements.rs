@@ -1,10 +1,10 @@
-//! Statements, branches and assignments.
+//! Statements and branches.
 
 use super::value::Value;
 use super::{Lift, Lifter, unsupported};
 use crate::explain::Marked;
 use crate::ir::Kind;
-use crate::syntax::{Place, bare, root_variable, segments};
+use crate::syntax::{Place, bare, segments};
 
 impl<'a> Lifter<'a> {
     pub(super) fn statement(&mut self, statement: &'a syn::Stmt) -> Lift<Value<'a>> {
@@ -97,116 +97,5 @@ impl<'a> Lifter<'a> {
             }
         };
         self.choose_value(condition, then, otherwise, &branch.if_token)
-    }
-
-    pub(super) fn assign(&mut self, target: &'a syn::Expr, value: Value<'a>) -> Lift<()> {
-        match (bare(target), value) {
-            (syn::Expr::Infer(_), _) => Ok(()),
-            (syn::Expr::Tuple(targets), Value::Tuple(parts)) if targets.elems.len() == parts.len() => {
-                targets.elems.iter().zip(parts).try_for_each(|(target, part)| self.assign(target, part))
-            }
-            (_, Value::Tuple(parts)) if self.is_outer_tuple(target)? => {
-                let tuple = Place::of(target).expect("it is a place");
-                parts.into_iter().enumerate().try_for_each(|(number, part)| {
-                    let variable = self.outer_variable(tuple.clone().field(&number.into()))?;
-                    self.assign_variable(variable, &[], part, target)
-                })
-            }
-            (_, value) => {
-                let destination = self.destination(target)?;
-                self.write(destination, value, target)
-            }
-        }
-    }
-
-    fn is_outer_tuple(&self, target: &syn::Expr) -> Lift<bool> {
-        let Some(root) = root_variable(target) else { return Ok(false) };
-        let has_fields = |place: Place| self.context.assigned.contains(&format!("{}.0", place.name));
-        Ok(self.names.find(root)?.is_none()
-            && self.context.callers.is_empty()
-            && Place::of(target).is_some_and(has_fields))
-    }
-
-    pub(super) fn write(&mut self, destination: Destination<'a>, value: Value<'a>, target: &syn::Expr) -> Lift<()> {
-        match destination {
-            Destination::Variable(variable, path) => self.assign_variable(variable, &path, value, target),
-            // The old array is dropped, so its memory may as well take the new values.
-            Destination::Other(array) if self.is_array(&array) && matches!(value, Value::Array(_)) => {
-                let new = self.view(value.clone(), None, target)?;
-                let old = self.view(array.clone(), Some(new.shape.len()), target)?;
-                self.require_shape(&old.shape, &new.shape);
-                self.update(vec![array, value], target, |_, elements| Ok(elements[1].clone())).map(drop)
-            }
-            Destination::Other(element) => self.store_element(element, value, target),
-        }
-    }
-
-    pub(super) fn destination(&mut self, target: &'a syn::Expr) -> Lift<Destination<'a>> {
-        let local = self.local_root(target)?;
-        if let (Some(variable), syn::Expr::Path(_)) = (local, bare(target))
-            && matches!(self.names.variables[variable].value, Value::Outer(_))
-        {
-            return Err(unsupported(target, "this variable is not `mut`"));
-        }
-        if let Some((variable, path)) = self.part_of_variable(target)? {
-            return Ok(Destination::Variable(variable, path));
-        }
-        match self.eval(target)? {
-            Value::Outer(place) if local.is_none() && !self.is_array(&Value::Outer(place.clone())) => {
-                Ok(Destination::Variable(self.outer_variable(place)?, Vec::new()))
-            }
-            other => Ok(Destination::Other(other)),
-        }
-    }
-
-    fn local_root(&self, target: &syn::Expr) -> Lift<Option<usize>> {
-        Ok(root_variable(target).map(|name| self.names.find(name)).transpose()?.flatten())
-    }
-
-    /// The region's own variable that holds the scalars of `target`, and the way to them.
-    pub(super) fn part_of_variable(&mut self, target: &'a syn::Expr) -> Lift<Option<(usize, Vec<usize>)>> {
-        let Some(variable) = self.local_root(target)? else { return Ok(None) };
-        Ok(self.path_in(variable, target)?.map(|path| (variable, path)))
-    }
-
-    /// The way to `target` through the tuples of a variable that holds scalars.
-    fn path_in(&mut self, variable: usize, target: &'a syn::Expr) -> Lift<Option<Vec<usize>>> {
-        let own = &self.names.variables[variable];
-        let (inner, number) = match (bare(target), &own.value) {
-            (syn::Expr::Path(_), Value::Scalar(_) | Value::Element(..) | Value::Tuple(_)) => {
-                return Ok(Some(Vec::new()));
-            }
-            (syn::Expr::Field(field), Value::Tuple(_)) => {
-                let Some(path) = self.path_in(variable, &field.base)? else { return Ok(None) };
-                let holder = self.contents(&Destination::Variable(variable, path.clone()), target)?;
-                return Ok(holder.position(&field.member).map(|position| [path, vec![position]].concat()));
-            }
-            (syn::Expr::Index(index), Value::Tuple(_)) => (&index.expr, self.constant_index(&index.index)?),
-            _ => return Ok(None),
-        };
-        Ok(self.path_in(variable, inner)?.map(|path| [path, vec![number]].concat()))
-    }
-
-    /// What a destination holds now.
-    pub(super) fn contents(&mut self, destination: &Destination<'a>, target: &syn::Expr) -> Lift<Value<'a>> {
-        match destination {
-            Destination::Other(value) => Ok(value.clone()),
-            Destination::Variable(variable, path) => {
-                path.iter().try_fold(self.read(*variable), |value, &number| part(value, number, target))
-            }
-        }
-    }
-}
-
-pub enum Destination<'a> {
-    /// With the way through its tuples.
-    Variable(usize, Vec<usize>),
-    Other(Value<'a>),
-}
-
-pub fn part<'a>(value: Value<'a>, number: usize, syntax: &syn::Expr) -> Lift<Value<'a>> {
-    match value.dereferenced() {
-        Value::Tuple(mut parts) if number < parts.len() => Ok(parts.swap_remove(number)),
-        _ => Err(unsupported(syntax, "this part of a value is not known")),
     }
 }

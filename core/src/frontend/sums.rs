@@ -3,7 +3,7 @@
 use quote::quote;
 use syn::spanned::Spanned;
 
-use super::statements::Destination;
+use super::assignments::Destination;
 use super::value::{Value, View};
 use super::{Lift, Lifter};
 use crate::ir::{ArrayId, Claim, Expr, Kind, Node, Op};

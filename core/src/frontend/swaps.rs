@@ -2,7 +2,7 @@
 
 use quote::{ToTokens, quote};
 
-use super::statements::Destination;
+use super::assignments::Destination;
 use super::value::Value;
 use super::{Lift, Lifter, unsupported};
 use crate::ir::{ArrayId, Step};

@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use super::closures::Closure;
 use super::iteration::Iteration;
 use super::ragged::Ragged;
-use super::{Lift, Lifter, mismatch, unsupported};
+use super::{Lift, Lifter, unsupported};
 use crate::ir::{Affine, ArrayId, Expr, Kind, Node, Op, Refusal};
 use crate::syntax::{Place, spelling};
 
@@ -117,10 +117,6 @@ impl<'a> Lifter<'a> {
         self.guessed(&name, input)
     }
 
-    pub(super) fn hinted_kind(&self, place: &Place) -> Kind {
-        self.context.elements.get(&place.name).copied().unwrap_or(Kind::Scalar)
-    }
-
     /// The value as it is now, so that later stores and assignments leave it alone.
     pub(super) fn copied(&mut self, value: Value<'a>, syntax: &impl Spanned) -> Lift<Value<'a>> {
         let changes = |place: &Place| {
@@ -161,17 +157,6 @@ impl<'a> Lifter<'a> {
         }
     }
 
-    pub(super) fn same_type(&mut self, a: Expr, b: Expr, syntax: &impl Spanned) -> Lift<()> {
-        let exprs = &mut self.region.exprs;
-        let (a, b) = (exprs.ty(a), exprs.ty(b));
-        mismatch(exprs.types.unify(a, b), syntax)
-    }
-
-    pub(super) fn of_kind(&mut self, expr: Expr, kind: Kind, syntax: &impl Spanned) -> Lift<Expr> {
-        let ty = self.region.exprs.ty(expr);
-        mismatch(self.region.exprs.types.require(ty, kind), syntax).map(|()| expr)
-    }
-
     /// An integer that is the same throughout the region.
     pub(super) fn fixed(&mut self, expr: Expr, syntax: &impl Spanned) -> Lift<Affine> {
         self.of_kind(expr, Kind::Integer, syntax)?;
@@ -202,4 +187,11 @@ impl<'a> Lifter<'a> {
 pub fn varying_bound(syntax: &impl Spanned) -> Refusal {
     let reason = "a bound or size depends on data, or on the index of an outer loop";
     Refusal::new(syntax.span(), reason, "loop over a fixed range, and test the index in an `if`")
+}
+
+pub fn part<'a>(value: Value<'a>, number: usize, syntax: &syn::Expr) -> Lift<Value<'a>> {
+    match value.dereferenced() {
+        Value::Tuple(mut parts) if number < parts.len() => Ok(parts.swap_remove(number)),
+        _ => Err(unsupported(syntax, "this part of a value is not known")),
+    }
 }
