@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use super::iteration::Iteration;
 use super::links::{Constructor, OuterArray};
 use super::value::{Subscript, Value, View};
-use super::{Lift, Lifter, unsupported};
+use super::{Lift, Lifter, mismatch, unsupported};
 use crate::ir::{Affine, Array, ArrayId, Checked, DIMS, Expr, Id, Kind, Node, Op, Refusal, Role, Step};
 use crate::syntax::{Place, bare, rank_of_type, spelling, words};
 
@@ -93,10 +93,7 @@ impl<'a> Lifter<'a> {
     }
 
     pub(super) fn shape(&mut self, value: Value<'a>, syntax: &impl Spanned) -> Lift<Vec<Affine>> {
-        let extents = match value {
-            Value::Tuple(extents) => extents,
-            one => vec![one],
-        };
+        let extents = value.parts();
         within_rank(extents.len(), syntax)?;
         let extent = |extent| {
             let extent = self.scalar(extent, syntax)?;
@@ -117,13 +114,12 @@ impl<'a> Lifter<'a> {
         let kind = words.iter().find_map(|word| Kind::primitive(word)).unwrap_or(Kind::Scalar);
         let ty = self.region.exprs.types.fresh(kind);
         let value = match (&name.to_string()[..], &arguments[..]) {
-            ("zeros" | "default", [_]) => self.region.exprs.zero(ty),
+            ("zeros" | "default", [_]) | ("from_shape_fn", [_, _]) => self.region.exprs.zero(ty),
             ("ones", [_]) => {
                 let one = self.region.exprs.usize(1.into());
-                super::mismatch(self.region.exprs.types.require(ty, Kind::Number), name)?;
+                mismatch(self.region.exprs.types.require(ty, Kind::Number), name)?;
                 self.region.exprs.apply(Op::Cast, &[one], ty)
             }
-            ("from_shape_fn", [_, _]) => self.region.exprs.zero(ty),
             ("from_elem", [_, value]) => {
                 self.scalar(value.clone(), call).and_then(|value| self.of_kind(value, kind, call))?
             }
@@ -147,7 +143,7 @@ impl<'a> Lifter<'a> {
         }
         let function = arguments[1].clone();
         let values = Iteration::over(&shape, move |lifter, indices| {
-            let index = lifter.pattern(indices);
+            let index = lifter.index_value(indices);
             lifter.call_value(&function, vec![index], call)
         });
         self.collect(&values, Some(whole), whole).map(Value::Array)
@@ -180,7 +176,7 @@ impl<'a> Lifter<'a> {
         }
         self.steps.push(Step::Declare(array, if is_fixed { value } else { self.region.exprs.zero(ty) }));
         if !is_fixed {
-            self.update(vec![Value::Array(array)], syntax, |_, _| Ok(Value::Scalar(value)))?;
+            self.copy_into(Value::Array(array), Value::Scalar(value), syntax)?;
         }
         Ok(array)
     }
@@ -194,14 +190,11 @@ impl<'a> Lifter<'a> {
         let (name, arguments) = (&call.method, &Vec::from_iter(&call.args)[..]);
         let extent = |lifter: &mut Self, extent: &Affine| Value::Scalar(lifter.region.exprs.usize(extent.clone()));
         Ok(Some(match (&name.to_string()[..], arguments) {
-            ("len", []) if matches!(receiver, Value::Tuple(_)) => {
-                let Value::Tuple(parts) = receiver else { unreachable!() };
-                extent(self, &(parts.len() as i64).into())
-            }
-            (query @ ("dim" | "raw_dim" | "shape"), []) => {
+            ("len", []) if let Value::Tuple(parts) = &receiver => extent(self, &(parts.len() as i64).into()),
+            ("dim", []) => self.view(receiver, None, name).map(|view| self.index_value(&view.shape))?,
+            ("raw_dim" | "shape", []) => {
                 let shape = self.view(receiver, None, name)?.shape;
-                let mut extents = Vec::from_iter(shape.iter().map(|own| extent(self, own)));
-                if query == "dim" && extents.len() == 1 { extents.remove(0) } else { Value::Tuple(extents) }
+                Value::Tuple(shape.iter().map(|own| extent(self, own)).collect())
             }
             (query @ ("nrows" | "ncols"), []) => {
                 let shape = self.view(receiver, Some(2), name)?.shape;

@@ -53,7 +53,7 @@ impl<'a> Lifter<'a> {
                 let new = self.view(value.clone(), None, target)?;
                 let old = self.view(array.clone(), Some(new.shape.len()), target)?;
                 self.require_shape(&old.shape, &new.shape);
-                self.update(vec![array, value], target, |_, elements| Ok(elements[1].clone())).map(drop)
+                self.copy_into(array, value, target).map(drop)
             }
             Destination::Other(element) => self.store_element(element, value, target),
         }
@@ -105,6 +105,14 @@ impl<'a> Lifter<'a> {
         Ok(self.path_in(variable, inner)?.map(|path| [path, vec![number]].concat()))
     }
 
+    pub(super) fn store_element(&mut self, element: Value<'a>, value: Value<'a>, syntax: &impl Spanned) -> Lift<()> {
+        let Value::Element(array, subscripts) = element else {
+            return Err(through_reference(syntax));
+        };
+        let value = self.scalar(value, syntax)?;
+        self.store(array, &subscripts, value, syntax)
+    }
+
     /// What a destination holds now.
     pub(super) fn contents(&mut self, destination: &Destination<'a>, target: &syn::Expr) -> Lift<Value<'a>> {
         match destination {
@@ -150,8 +158,7 @@ impl<'a> Lifter<'a> {
         let mut part = &mut value;
         for &number in path {
             let Value::Tuple(parts) = part else {
-                return Err(unsupported(syntax, "it assigns through a reference")
-                    .instead("assign the variable or element itself"));
+                return Err(through_reference(syntax));
             };
             part = parts.get_mut(number).ok_or_else(|| unsupported(syntax, "this index is out of range"))?;
         }
@@ -189,7 +196,7 @@ impl<'a> Lifter<'a> {
                 let new = self.scalar(new, syntax)?;
                 self.store(cell, &[], new, syntax).map(|()| Value::Element(cell, Vec::new()))
             }
-            (old, new) => self.zip(old, new, syntax, &|lifter, old, new| lifter.region.exprs.select(guard, new, old)),
+            (old, new) => self.merge(old, new, syntax, &|lifter, old, new| lifter.region.exprs.select(guard, new, old)),
         }
     }
 
@@ -218,6 +225,10 @@ impl<'a> Lifter<'a> {
             other => Ok(other),
         }
     }
+}
+
+fn through_reference(syntax: &impl Spanned) -> Refusal {
+    unsupported(syntax, "it assigns through a reference").instead("assign the variable or element itself")
 }
 
 fn in_cells(value: &Value) -> bool {

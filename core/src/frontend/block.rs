@@ -5,7 +5,8 @@ use syn::spanned::Spanned;
 
 use super::exits::{Construct, Exits};
 use super::{Lift, Lifter, mismatch};
-use crate::ir::{Affine, Array, ArrayId, Check, Checked, Expr, Exprs, Map, Op, Refusal, Step, Store};
+use crate::ir::{Affine, Array, ArrayId, Check, Checked, Claim, Expr, Exprs, Map, Op, Refusal, Step, Store};
+use crate::syntax::Place;
 
 /// A kernel's stores are a nested type, and rustc limits the depth of those.
 const MOST_STORES: usize = 100;
@@ -48,10 +49,6 @@ impl Block<'_> {
     pub fn put(&mut self, store: Store) {
         self.body.stores.retain(|own| (own.array, &own.subscripts) != (store.array, &store.subscripts));
         self.body.stores.push(store);
-    }
-
-    pub fn checks(&self) -> &[Check] {
-        &self.body.checks
     }
 }
 
@@ -99,6 +96,39 @@ impl Lifter<'_> {
     pub(super) fn check(&mut self, of: Checked, operands: Vec<Expr>, span: Span) {
         let guard = self.guard();
         self.block.body.checks.push(Check { guard, of, operands, span });
+    }
+
+    /// Unless the invariant holds, or this code is switched off, the region runs as written.
+    pub(super) fn require(&mut self, claim: Expr) {
+        let guard = self.guard();
+        let exprs = &mut self.region.exprs;
+        let own = if exprs.is_invariant(guard) { guard } else { exprs.bool(true) };
+        let when = exprs.and(self.block.switched_on, own);
+        self.region.require(when, Claim::True(claim));
+    }
+
+    pub(super) fn require_shape(&mut self, a: &[Affine], b: &[Affine]) {
+        for (a, b) in a.iter().zip(b).filter(|(a, b)| a != b) {
+            let [a, b] = [a, b].map(|extent| self.region.exprs.isize(extent.clone()));
+            let equal = self.region.exprs.compare(Op::Equal, a, b);
+            self.require(equal);
+        }
+    }
+
+    /// The region runs as written unless the place holds `true`.
+    pub(super) fn require_true(&mut self, place: Place) -> Lift<()> {
+        let span = place.span;
+        let value = self.flag(place, &span)?;
+        self.region.require_always(Claim::True(value));
+        Ok(())
+    }
+
+    /// Unless `0 <= value < limit` wherever this code runs, the region runs as written. Affine checks never reach a kernel.
+    pub(super) fn require_between(&mut self, value: &Affine, limit: Option<&Affine>, syntax: &impl Spanned) {
+        let operands =
+            [value.clone(), limit.cloned().unwrap_or(value + 1)].map(|operand| self.region.exprs.usize(operand));
+        let any_array = self.region.arrays.ids().next().expect("a view has an array");
+        self.check(Checked::Subscripts(any_array), operands.into(), syntax.span());
     }
 
     pub(super) fn load(&mut self, array: ArrayId, subscripts: &[Expr]) -> Expr {

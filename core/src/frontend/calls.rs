@@ -75,15 +75,15 @@ impl<'a> Lifter<'a> {
         if name == "from" && arguments.len() == 1 && matches!(kind, Kind::Exactly(_)) {
             let ty = self.region.exprs.types.fresh(kind);
             return Some(first.map(|value| {
-                self.names.shared_types.push((self.region.exprs.ty(value), self.statement));
+                self.share_type(self.region.exprs.ty(value));
                 self.apply(Op::Cast, &[value], ty, name.span())
             }));
         }
         match first.and_then(|first| self.of_kind(first, kind, name)) {
             Ok(first) => {
-                self.names
-                    .shared_types
-                    .extend((kind == Kind::Number).then_some((self.region.exprs.ty(first), self.statement)));
+                if kind == Kind::Number {
+                    self.share_type(self.region.exprs.ty(first));
+                }
                 arguments[0] = Value::Scalar(first);
             }
             Err(refusal) => return Some(Err(refusal)),

@@ -57,21 +57,15 @@ impl<'a> Lifter<'a> {
 
     pub(super) fn inline(&mut self, closure: &Closure<'a>, arguments: Vec<Value<'a>>) -> Lift<Value<'a>> {
         let syntax = closure.syntax;
-        if syntax.inputs.len() != arguments.len() || syntax.asyncness.is_some() {
-            return Err(unsupported(syntax, "this closure does not fit its call"));
-        }
+
         let first_own = std::mem::replace(&mut self.names.first_own, self.names.variables.len());
         let in_outer_closure = self.names.in_outer_closure;
         self.names.in_outer_closure |= closure.scope.is_none();
         let result = self.scoped(|lifter| {
             lifter.names.scope = closure.scope.clone().unwrap_or_default();
-            syntax
-                .inputs
-                .iter()
-                .zip(arguments.clone())
-                .try_for_each(|(pattern, argument)| lifter.bind(pattern, argument))?;
+            lifter.bind_arguments(syntax, arguments.clone())?;
             if let syn::ReturnType::Type(_, ty) = &syntax.output {
-                lifter.expect(&syntax.body, ty);
+                lifter.expect_type(&syntax.body, ty);
             }
             let body = |lifter: &mut Self| lifter.at(Marked::Closure(syntax), |lifter| lifter.eval_copy(&syntax.body));
             let result = lifter.function_body(syntax, body)?;
@@ -79,15 +73,21 @@ impl<'a> Lifter<'a> {
         })?;
         (self.names.first_own, self.names.in_outer_closure) = (first_own, in_outer_closure);
 
-        let mut types = Vec::new();
-        arguments.into_iter().chain([result.clone()]).for_each(|value| self.scalar_types(value, &mut types));
+        let types = self.scalar_types(Value::Tuple([arguments, vec![result.clone()]].concat()));
         if closure.scope.is_none() {
-            self.names.shared_types.extend(types.iter().map(|&ty| (ty, self.statement)));
+            types.iter().for_each(|&ty| self.share_type(ty));
         }
         let earlier = closure.types.borrow_mut().get_or_insert_with(|| types.clone()).clone();
         let same = earlier.len() == types.len()
             && earlier.into_iter().zip(types).all(|(a, b)| self.region.exprs.types.unify(a, b).is_ok());
         if same { Ok(result) } else { Err(unsupported(syntax, "this closure's arguments are not primitive numbers")) }
+    }
+
+    pub(super) fn bind_arguments(&mut self, closure: &'a syn::ExprClosure, arguments: Vec<Value<'a>>) -> Lift<()> {
+        if closure.inputs.len() != arguments.len() || closure.asyncness.is_some() {
+            return Err(unsupported(closure, "this closure does not fit its call"));
+        }
+        closure.inputs.iter().zip(arguments).try_for_each(|(pattern, argument)| self.bind(pattern, argument))
     }
 
     /// Calls a closure, or a function such as `f64::abs`, that was passed as a value.

@@ -235,10 +235,9 @@ impl Visit<'_> for Context {
                 self.hint(&index.expr, elems.len())
             }
             syn::Expr::Range(_) | syn::Expr::Reference(_) => {}
-            syn::Expr::Path(_)
-                if Place::of(&index.index).is_some_and(|position| self.positions.contains_key(&position.name)) =>
-            {
-                self.hint(&index.expr, self.positions[&Place::of(&index.index).expect("tested above").name]);
+            path @ syn::Expr::Path(_) => {
+                let length = Place::of(path).and_then(|position| self.positions.get(&position.name));
+                self.hint(&index.expr, length.copied().unwrap_or(1))
             }
             _ => self.hint(&index.expr, 1),
         }

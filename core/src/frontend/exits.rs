@@ -3,7 +3,7 @@
 use syn::spanned::Spanned;
 
 use super::value::Value;
-use super::{Lift, Lifter};
+use super::{Lift, Lifter, unsupported};
 use crate::ir::{Expr, Refusal};
 
 /// No label can have this name.
@@ -41,10 +41,14 @@ impl Exits<'_> {
 pub fn label_of(label: &Option<syn::Label>) -> Lift<Option<String>> {
     match label.as_ref().map(|label| label.name.ident.to_string()) {
         Some(name) if name == "serial" => {
-            Err(super::unsupported(label, "it holds a loop that is labelled `'serial`").instead("remove that label"))
+            Err(unsupported(label, "it holds a loop that is labelled `'serial`").instead("remove that label"))
         }
         name => Ok(name),
     }
+}
+
+pub fn early_return(syntax: &syn::Expr) -> Refusal {
+    Refusal::new(syntax.span(), "it may return early", "set a flag, and return after the loop")
 }
 
 impl<'a> Lifter<'a> {
@@ -59,7 +63,7 @@ impl<'a> Lifter<'a> {
         self.block.exits.push(Exits::new(Construct::Block, label, never));
         let value = work(self)?;
         let exits = self.block.exits.pop().expect("pushed above");
-        self.choose_value(exits.skipped, exits.value, value, syntax)
+        self.select(exits.skipped, exits.value, value, syntax)
     }
 
     pub(super) fn function_body(
@@ -68,16 +72,6 @@ impl<'a> Lifter<'a> {
         work: impl FnOnce(&mut Self) -> Lift<Value<'a>>,
     ) -> Lift<Value<'a>> {
         self.with_exit(Some(RETURN.to_string()), syntax, work)
-    }
-
-    pub(super) fn choose_value(
-        &mut self,
-        condition: Expr,
-        then: Value<'a>,
-        otherwise: Value<'a>,
-        syntax: &impl Spanned,
-    ) -> Lift<Value<'a>> {
-        self.zip(then, otherwise, syntax, &|lifter, a, b| lifter.region.exprs.select(condition, a, b))
     }
 
     pub(super) fn exit(&mut self, syntax: &'a syn::Expr) -> Lift<Value<'a>> {
@@ -91,19 +85,22 @@ impl<'a> Lifter<'a> {
         let is_target = |exits: &Exits| label.is_none() || exits.label == label;
         let target = self.block.exits.iter().rposition(|exits| is_target(exits) || exits.of == Construct::Nest);
         let Some(target) = target.filter(|&target| is_target(&self.block.exits[target])) else {
-            let (reason, way_out) = if label.as_deref() == Some(RETURN) {
-                ("it may return early", "set a flag, and return after the loop")
+            return Err(if label.as_deref() == Some(RETURN) {
+                early_return(syntax)
             } else {
-                ("it leaves a loop other than the innermost", "keep a flag, and test it in an `if`")
-            };
-            return Err(Refusal::new(syntax.span(), reason, way_out));
+                Refusal::new(
+                    syntax.span(),
+                    "it leaves a loop other than the innermost",
+                    "keep a flag, and test it in an `if`",
+                )
+            });
         };
         let value = given.and_then(Option::as_deref).map_or(Ok(Value::UNIT), |value| self.eval_copy(value))?;
         let (guard, mut exits) = (self.guard(), self.block.exits[target].clone());
         exits.skipped = self.region.exprs.or(exits.skipped, guard);
         if given.is_some() {
             exits.stopped = self.region.exprs.or(exits.stopped, guard);
-            exits.value = self.choose_value(guard, value, exits.value, syntax)?;
+            exits.value = self.select(guard, value, exits.value, syntax)?;
         }
         self.block.exits[target] = exits;
         Ok(Value::Never)

@@ -2,7 +2,7 @@
 
 use syn::spanned::Spanned;
 
-use super::exits::label_of;
+use super::exits::{early_return, label_of};
 use super::value::{Value, part};
 use super::whiles::While;
 use super::{DEEPEST, LONGEST, Lift, Lifter, unsupported};
@@ -134,9 +134,7 @@ impl<'a> Lifter<'a> {
         fields.sort_by_cached_key(key);
         fields.dedup_by_key(|field| key(field));
         let (names, parts): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
-        let mut types = Vec::new();
-        self.scalar_types(Value::Tuple(parts.clone()), &mut types);
-        self.names.shared_types.extend(types.into_iter().map(|ty| (ty, self.statement)));
+        self.share_types_of(Value::Tuple(parts.clone()));
         Ok(Value::Tuple([parts, vec![Value::Fields(names.into())]].concat()))
     }
 
@@ -145,7 +143,7 @@ impl<'a> Lifter<'a> {
         for element in &array.elems {
             let part = self.eval_copy(element)?;
             parts.push(match parts.first() {
-                Some(first) => self.zip(first.clone(), part, element, &|_, _, own| own)?,
+                Some(first) => self.merge(first.clone(), part, element, &|_, _, own| own)?,
                 None => part,
             });
         }
@@ -159,16 +157,13 @@ impl<'a> Lifter<'a> {
         {
             let position = self.eval_as(&index.index, Kind::Exactly("usize"))?;
             self.check_fixed(position, parts.len(), index);
-            return self.choose(parts, position, whole);
+            return self.part_at(parts, position, whole);
         }
         if let syn::Expr::Range(range) = bare(&index.index) {
             let view = self.view(base, Some(1), &index.expr)?;
             return self.slice_axis(view, 0, range, 1).map(Value::View);
         }
-        let parts = match self.eval(&index.index)? {
-            Value::Tuple(parts) => parts,
-            one => vec![one],
-        };
+        let parts = self.eval(&index.index)?.parts();
         let subscript = |part| {
             self.scalar(part, &index.index).and_then(|expr| self.of_kind(expr, Kind::Exactly("usize"), &index.index))
         };
@@ -240,10 +235,11 @@ impl<'a> Lifter<'a> {
 }
 
 fn not_lifted(expr: &syn::Expr) -> Refusal {
-    let (reason, way_out) = match expr {
-        syn::Expr::Try(_) => ("it may return early", "set a flag, and return after the loop"),
-        syn::Expr::Unsafe(_) => ("it has an `unsafe` block", "index safely, since foehn removes the checks"),
-        _ => return unsupported(expr, "it has a kind of expression that foehn does not know"),
-    };
-    Refusal::new(expr.span(), reason, way_out)
+    match expr {
+        syn::Expr::Try(_) => early_return(expr),
+        syn::Expr::Unsafe(_) => {
+            unsupported(expr, "it has an `unsafe` block").instead("index safely, since foehn removes the checks")
+        }
+        _ => unsupported(expr, "it has a kind of expression that foehn does not know"),
+    }
 }

@@ -35,27 +35,27 @@ impl<'a> Lifter<'a> {
     }
 
     /// Notes the declared type of each `array::from_fn` whose value `expr` may give.
-    pub(super) fn expect(&mut self, expr: &'a syn::Expr, ty: &'a syn::Type) {
+    pub(super) fn expect_type(&mut self, expr: &'a syn::Expr, ty: &'a syn::Type) {
         match (bare(expr), ty) {
             (syn::Expr::Call(call), _) if segments(&call.func) == ["array", "from_fn"] => {
                 self.names.expected.push((call, ty));
             }
-            (syn::Expr::Block(own), _) => self.expect_of(&own.block, ty),
+            (syn::Expr::Block(own), _) => self.expect_type_of_block(&own.block, ty),
             (syn::Expr::If(branch), _) => {
-                self.expect_of(&branch.then_branch, ty);
-                branch.else_branch.iter().for_each(|(_, otherwise)| self.expect(otherwise, ty));
+                self.expect_type_of_block(&branch.then_branch, ty);
+                branch.else_branch.iter().for_each(|(_, otherwise)| self.expect_type(otherwise, ty));
             }
-            (syn::Expr::Match(matched), _) => matched.arms.iter().for_each(|arm| self.expect(&arm.body, ty)),
+            (syn::Expr::Match(matched), _) => matched.arms.iter().for_each(|arm| self.expect_type(&arm.body, ty)),
             (syn::Expr::Tuple(parts), syn::Type::Tuple(types)) => {
-                parts.elems.iter().zip(&types.elems).for_each(|(part, ty)| self.expect(part, ty));
+                parts.elems.iter().zip(&types.elems).for_each(|(part, ty)| self.expect_type(part, ty));
             }
             _ => {}
         }
     }
 
-    pub(super) fn expect_of(&mut self, block: &'a syn::Block, ty: &'a syn::Type) {
+    pub(super) fn expect_type_of_block(&mut self, block: &'a syn::Block, ty: &'a syn::Type) {
         if let Some(syn::Stmt::Expr(last, None)) = block.stmts.last() {
-            self.expect(last, ty);
+            self.expect_type(last, ty);
         }
     }
 
@@ -79,7 +79,7 @@ impl<'a> Lifter<'a> {
             length.ok_or_else(|| Refusal::new(call.paren_token.span.open(), reason, "give it a type `[_; N]`"))?;
         let function = self.eval(&call.args[0])?;
         let part = |index: usize| {
-            let index = self.pattern(&[(index as i64).into()]);
+            let index = self.index_value(&[(index as i64).into()]);
             self.call_value(&function, vec![index], call)
         };
         (0..length).map(part).collect::<Lift<_>>().map(Value::Tuple)

@@ -6,7 +6,7 @@ use super::iteration::Iteration;
 use super::loops::Body;
 use super::value::Value;
 use super::{Lift, Lifter, unsupported};
-use crate::ir::{Check, Checked, Exprs, Id, Kind, LoopId, Node, Op, Refusal};
+use crate::ir::{Check, Checked, Exprs, Id, Kind, LoopId, Op, Refusal};
 use crate::syntax::{Mentions, Place, bare, root_variable};
 
 impl<'a> Lifter<'a> {
@@ -18,10 +18,7 @@ impl<'a> Lifter<'a> {
     ) -> Lift<Option<Value<'a>>> {
         let (name, syntax, is_zip) = (call.method.to_string(), &call.method, iteration.is_zip);
         let arguments = move |item: Value<'a>| if is_zip { item.parts() } else { vec![item] };
-        let scalar = |lifter: &mut Self, node, kind| {
-            let ty = lifter.region.exprs.types.fresh(kind);
-            lifter.region.exprs.intern(node, ty)
-        };
+
         Ok(Some(match (name.trim_start_matches("par_"), &Vec::from_iter(&call.args)[..]) {
             ("for_each", [function]) => self.for_each(&iteration, function, arguments)?,
             ("map_collect", [function]) if is_zip => {
@@ -37,11 +34,14 @@ impl<'a> Lifter<'a> {
             }
             (kind @ ("sum" | "product"), []) if !is_zip => {
                 // The sum of no floats is -0.0.
-                let zero = scalar(self, Node::Zero, Kind::Number);
-                let (ty, one) = (self.region.exprs.ty(zero), self.region.exprs.usize(1.into()));
-                let (start, op) = if kind == "sum" { ((Op::Neg, zero), Op::Add) } else { ((Op::Cast, one), Op::Mul) };
-                let initial = Value::Scalar(self.region.exprs.apply(start.0, &[start.1], ty));
-                let total = self.fold(&iteration, initial, syntax, |lifter, total, item| {
+                let exprs = &mut self.region.exprs;
+                let ty = exprs.types.fresh(Kind::Number);
+                let (zero, one) = (exprs.zero(ty), exprs.usize(1.into()));
+                let (initial, op) = match kind {
+                    "sum" => (exprs.apply(Op::Neg, &[zero], ty), Op::Add),
+                    _ => (exprs.apply(Op::Cast, &[one], ty), Op::Mul),
+                };
+                let total = self.fold(&iteration, Value::Scalar(initial), syntax, |lifter, total, item| {
                     lifter.arithmetic(op, total, item, syntax).map(Value::Scalar)
                 })?;
                 match call.turbofish.as_ref().and_then(|types| types.args.first()) {
@@ -99,15 +99,7 @@ impl<'a> Lifter<'a> {
         }
         self.iterate(iteration, Body::new(closure.inputs_begin.span, mentions), |lifter, item| {
             lifter.scoped(|lifter| {
-                let arguments = arguments(item);
-                if arguments.len() != closure.inputs.len() {
-                    return Err(unsupported(function, "this closure does not fit its call"));
-                }
-                closure
-                    .inputs
-                    .iter()
-                    .zip(arguments)
-                    .try_for_each(|(pattern, argument)| lifter.bind(pattern, argument))?;
+                lifter.bind_arguments(closure, arguments(item))?;
                 lifter.function_body(function, |lifter| lifter.eval(&closure.body)).map(|_| true)
             })
         })?;
@@ -138,13 +130,12 @@ impl<'a> Lifter<'a> {
     /// ndarray's own folds follow the memory order. Outside a loop only reductions that ignore order can be parallel, but
     /// within one a fold would become a scan in logical order.
     fn refuse_open_order(&mut self, syntax: &impl Spanned) -> Lift<()> {
-        let reason = "it carries a value through an array in an order that ndarray leaves open";
-        if !self.block.is_in_loop() {
-            self.region.unordered.push(LoopId::new(self.names.loops));
-            Ok(())
-        } else {
-            Err(Refusal::new(syntax.span(), reason, "go through `.iter()`"))
+        if self.block.is_in_loop() {
+            let reason = "it carries a value through an array in an order that ndarray leaves open";
+            return Err(Refusal::new(syntax.span(), reason, "go through `.iter()`"));
         }
+        self.region.unordered.push(LoopId::new(self.names.loops));
+        Ok(())
     }
 }
 

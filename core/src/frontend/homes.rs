@@ -12,7 +12,7 @@ use syn::visit::{self, Visit};
 
 use super::value::Value;
 use super::{Context, Lift, Lifter};
-use crate::compose::{Callee, Library, Offers, home_of};
+use crate::compose::{Callee, Library, Offers, Parameter, home_of};
 use crate::ir::{ArrayId, Id, Kind, MapId, Refusal};
 use crate::syntax::{Access, Place, has_word};
 
@@ -28,9 +28,9 @@ pub fn survey(callee: &Callee, library: &Rc<Library>) -> Survey {
     lifter.block.is_survey = true;
     let types = definition.syntax.sig.generics.type_params().map(|_| lifter.region.exprs.types.fresh(Kind::Float));
     let context = outside.enter(*callee, None, types.collect(), &[]);
-    // A home takes every argument by reference.
     lifter.context = context;
-    let mut value = |parameter: &'_ crate::compose::Parameter| {
+    // A home takes every argument by reference.
+    let mut value = |parameter: &Parameter| {
         let (name, is_by_value) = (&parameter.name, !matches!(parameter.ty, syn::Type::Reference(_)));
         let place = Place::named(name.to_string(), quote!(#name), name.span());
         if is_by_value { lifter.taken_apart(place.deref(), &parameter.ty) } else { Value::Outer(place) }
@@ -195,7 +195,7 @@ impl<'a> Lifter<'a> {
         }
         // The caller's code has no such constructor to take a type from.
         let created = self.links.constructors.split_off(start.constructors);
-        self.names.shared_types.extend(created.iter().map(|own| (self.region.arrays[own.array].ty, self.statement)));
+        created.iter().for_each(|own| self.share_type(self.region.arrays[own.array].ty));
         if !created.is_empty() || callee.definition.syntax.sig.generics.type_params().next().is_some() {
             let home = home_of(callee.id);
             let are_known = Place::named(format!("(types of {name})"), quote!(#home.has_known_types()), span);

@@ -95,10 +95,10 @@ impl<'a> Iteration<'a> {
         let old = self.item.clone();
         let item = move |lifter: &mut Lifter<'a>, indices: &[Affine]| {
             let effects = |lifter: &Lifter| (lifter.region.maps.len(), lifter.block.body.stores.clone());
-            let (before, checks) = (effects(lifter), lifter.block.checks().len());
+            let (before, checks) = (effects(lifter), lifter.block.body.checks.len());
             let item = old(lifter, indices)?;
             let is_safe = effects(lifter) == before
-                && lifter.block.checks()[checks..].iter().all(|check| harmless(&lifter.region.exprs, check));
+                && lifter.block.body.checks[checks..].iter().all(|check| harmless(&lifter.region.exprs, check));
             if is_safe { Ok(item) } else { Err(refusal.clone()) }
         };
         Self { item: Rc::new(item), ..self }
@@ -106,13 +106,13 @@ impl<'a> Iteration<'a> {
 
     /// With ndarray's index in front of each item.
     pub fn indexed(self) -> Self {
-        self.map(|lifter, value, indices| Ok(Value::Tuple(vec![lifter.pattern(indices), value])))
+        self.map(|lifter, value, indices| Ok(Value::Tuple(vec![lifter.index_value(indices), value])))
     }
 }
 
 impl<'a> Lifter<'a> {
     /// Indices or extents as ndarray passes them: a tuple, or for one axis a number.
-    pub(super) fn pattern(&mut self, indices: &[Affine]) -> Value<'a> {
+    pub(super) fn index_value(&mut self, indices: &[Affine]) -> Value<'a> {
         let mut parts =
             Vec::from_iter(indices.iter().map(|index| Value::Scalar(self.region.exprs.usize(index.clone()))));
         if parts.len() == 1 { parts.remove(0) } else { Value::Tuple(parts) }
@@ -148,7 +148,7 @@ impl<'a> Lifter<'a> {
                 let span = syntax.span();
                 Ok(Iteration::over(&[(parts.len() as i64).into()], move |lifter, index| {
                     let index = lifter.region.exprs.usize(index[0].clone());
-                    let part = lifter.choose(parts.clone(), index, &span)?;
+                    let part = lifter.part_at(parts.clone(), index, &span)?;
                     Ok(if by_reference { Value::Reference(part.into()) } else { part })
                 }))
             }

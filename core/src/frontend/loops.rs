@@ -166,8 +166,8 @@ impl<'a> Lifter<'a> {
     }
 
     fn nest_all(&mut self, loops: &[Bounds], span: Span, indices: &mut Vec<Affine>, trip: Trip<'_, 'a>) -> Lift<bool> {
-        let [Bounds { lo, hi, descending }, inner @ ..] = loops else { return trip(self, indices) };
-        self.nest(lo.clone(), hi.clone(), *descending, span, |lifter, index| {
+        let [bounds, inner @ ..] = loops else { return trip(self, indices) };
+        self.nest(bounds.clone(), span, |lifter, index| {
             indices.push(index);
             lifter.nest_all(inner, span, indices, trip)
         })?;
@@ -177,9 +177,7 @@ impl<'a> Lifter<'a> {
     /// Adds a loop around what `body` lifts. If `body` says that it did not use the index, that is a time loop.
     pub(super) fn nest(
         &mut self,
-        lo: Affine,
-        hi: Affine,
-        descending: bool,
+        Bounds { lo, hi, descending }: Bounds,
         span: Span,
         body: impl FnOnce(&mut Self, Affine) -> Lift<bool>,
     ) -> Lift<()> {

@@ -7,7 +7,7 @@ use super::iteration::Iteration;
 use super::loops::Body;
 use super::value::{Subscript, Value, View};
 use super::{Lift, Lifter, unsupported};
-use crate::ir::{Affine, ArrayId, Claim, Expr, Kind, Op};
+use crate::ir::{Affine, ArrayId, Kind, Op};
 use crate::syntax::Mentions;
 
 impl<'a> Lifter<'a> {
@@ -108,12 +108,11 @@ impl<'a> Lifter<'a> {
     /// Sets each element of the first operand to `function` of all the operands' elements.
     pub(super) fn update(
         &mut self,
-        operands: Vec<Value<'a>>,
+        mut operands: Vec<Value<'a>>,
         syntax: &impl Spanned,
         function: impl Fn(&mut Self, Vec<Value<'a>>) -> Lift<Value<'a>>,
     ) -> Lift<Value<'a>> {
-        let mut operands = operands;
-        operands[0] = Value::Reference(operands[0].clone().dereferenced().into());
+        operands[0] = operands[0].clone().borrowed();
         let operands = self.operands(operands, syntax)?;
         let Value::View(View { shape, .. }) = operands[0].clone() else {
             return Err(unsupported(syntax, "this is not an array"));
@@ -127,40 +126,35 @@ impl<'a> Lifter<'a> {
         Ok(Value::UNIT)
     }
 
-    pub(super) fn store_element(&mut self, element: Value<'a>, value: Value<'a>, syntax: &impl Spanned) -> Lift<()> {
-        let Value::Element(array, subscripts) = element else {
-            return Err(
-                unsupported(syntax, "it assigns through a reference").instead("assign the variable or element itself")
-            );
-        };
-        let value = self.scalar(value, syntax)?;
-        self.store(array, &subscripts, value, syntax)
+    /// `source` is a scalar, or an array that is stretched to fit.
+    pub(super) fn copy_into(&mut self, array: Value<'a>, source: Value<'a>, syntax: &impl Spanned) -> Lift<Value<'a>> {
+        self.update(vec![array, source], syntax, |_, elements| Ok(elements[1].clone()))
     }
 
     /// `None` if arrays have no such method.
     pub(super) fn bulk_method(&mut self, array: Value<'a>, call: &'a syn::ExprMethodCall) -> Lift<Option<Value<'a>>> {
         let (name, syntax) = (call.method.to_string(), &call.method);
-        let borrowed = |value: Value<'a>| Value::Reference(value.dereferenced().into());
+
         let elements = |lifter: &mut Self| {
             lifter.view(array.clone(), None, syntax).map(|view| Iteration { is_zip: true, ..Iteration::elements(view) })
         };
         Ok(Some(match (name.trim_start_matches("par_"), &Vec::from_iter(&call.args)[..]) {
             ("fill", [value]) => {
                 let value = Value::Scalar(self.eval_as(value, Kind::Scalar)?);
-                self.update(vec![array, value], syntax, |_, elements| Ok(elements[1].clone()))?
+                self.copy_into(array, value, syntax)?
             }
             (kind @ ("assign" | "copy_from_slice"), [source]) => {
-                let source = borrowed(self.eval(source)?);
+                let source = self.eval(source)?.borrowed();
                 if kind == "copy_from_slice" {
                     let (to, from) =
                         (self.view(array.clone(), Some(1), syntax)?, self.view(source.clone(), Some(1), syntax)?);
                     self.require_shape(&to.shape, &from.shape);
                 }
-                self.update(vec![array, source], syntax, |_, elements| Ok(elements[1].clone()))?
+                self.copy_into(array, source, syntax)?
             }
             ("scaled_add", [factor, source]) => {
                 let (factor, source) =
-                    (Value::Scalar(self.eval_as(factor, Kind::Number)?), borrowed(self.eval(source)?));
+                    (Value::Scalar(self.eval_as(factor, Kind::Number)?), self.eval(source)?.borrowed());
                 self.update(vec![array, source], syntax, |lifter, elements| {
                     let scaled = lifter.arithmetic(Op::Mul, factor.clone(), elements[1].clone(), syntax)?;
                     lifter.arithmetic(Op::Add, elements[0].clone(), Value::Scalar(scaled), syntax).map(Value::Scalar)
@@ -168,11 +162,11 @@ impl<'a> Lifter<'a> {
             }
             ("clone", []) if matches!(array, Value::View(_)) => array,
             ("to_owned" | "into_owned" | "clone" | "to_vec", []) => {
-                self.elementwise(vec![borrowed(array)], syntax, |_, mut elements| Ok(elements.remove(0)))?
+                self.elementwise(vec![array.borrowed()], syntax, |_, mut elements| Ok(elements.remove(0)))?
             }
             (kind @ ("mapv" | "mapv_into" | "map"), [function]) => {
                 let (function, by_reference) = (self.eval(function)?, kind == "map");
-                self.elementwise(vec![borrowed(array)], syntax, move |lifter, mut elements| {
+                self.elementwise(vec![array.borrowed()], syntax, move |lifter, mut elements| {
                     let element = elements.remove(0);
                     lifter.call_value(
                         &function,
@@ -189,7 +183,7 @@ impl<'a> Lifter<'a> {
                 elements(self).and_then(|elements| self.for_each(&elements, function, |element| vec![element]))?
             }
             ("zip_mut_with", [source, function]) => {
-                let operands = vec![borrowed(array), borrowed(self.eval(source)?)];
+                let operands = vec![array.borrowed(), self.eval(source)?.borrowed()];
                 let operands = self.operands(operands, syntax)?;
                 let shape = self.view(operands[0].clone(), None, syntax)?.shape;
                 let pairs = Iteration { is_zip: true, ..self.stretched(operands, &shape, syntax)? };
@@ -257,22 +251,5 @@ impl<'a> Lifter<'a> {
             ..subscript.clone()
         };
         Ok(View { array: view.array, shape: shape.to_vec(), subscripts: view.subscripts.iter().map(moved).collect() })
-    }
-
-    pub(super) fn require_shape(&mut self, a: &[Affine], b: &[Affine]) {
-        for (a, b) in a.iter().zip(b).filter(|(a, b)| a != b) {
-            let [a, b] = [a, b].map(|extent| self.region.exprs.isize(extent.clone()));
-            let equal = self.region.exprs.compare(Op::Equal, a, b);
-            self.require(equal);
-        }
-    }
-
-    /// Unless the invariant holds, or this code is switched off, the region runs as written.
-    pub(super) fn require(&mut self, claim: Expr) {
-        let guard = self.guard();
-        let exprs = &mut self.region.exprs;
-        let own = if exprs.is_invariant(guard) { guard } else { exprs.bool(true) };
-        let when = exprs.and(self.block.switched_on, own);
-        self.region.require(when, Claim::True(claim));
     }
 }

@@ -46,15 +46,11 @@ impl<'a> Lifter<'a> {
                 let part = match (&value, value.position(&field.member)) {
                     (Value::Outer(place), _) => Value::Outer(place.clone().matched_field(&field.member)),
                     (Value::Tuple(parts), Some(position)) => parts[position].clone(),
-                    _ => {
-                        return Err(unsupported(pattern, "it has a pattern that foehn does not know")
-                            .instead("bind a name, and index that or read its fields"));
-                    }
+                    _ => return Err(unknown_pattern(pattern)),
                 };
                 self.bind(&field.pat, part)
             }),
-            _ => Err(unsupported(pattern, "it has a pattern that foehn does not know")
-                .instead("bind a name, and index that or read its fields")),
+            _ => Err(unknown_pattern(pattern)),
         }
     }
 
@@ -73,7 +69,7 @@ impl<'a> Lifter<'a> {
         })?;
         let opposite = self.region.exprs.not(condition);
         let otherwise = self.guarded(opposite, |lifter| lifter.arms(rest, value, is_mutable))?;
-        self.zip(result, otherwise, &arm.fat_arrow_token, &|lifter, a, b| lifter.region.exprs.select(condition, a, b))
+        self.select(condition, result, otherwise, &arm.fat_arrow_token)
     }
 
     /// The condition of an `if let`. Its names are bound in the current scope.
@@ -158,8 +154,7 @@ impl<'a> Lifter<'a> {
                         .instead("keep numbers or `bool`s, and compare those")),
                 }
             }
-            _ => Err(unsupported(pattern, "it has a pattern that foehn does not know")
-                .instead("bind a name, and index that or read its fields")),
+            _ => Err(unknown_pattern(pattern)),
         }
     }
 
@@ -184,8 +179,7 @@ impl<'a> Lifter<'a> {
         let bare = only_binding(pattern, None);
         self.names.capitalised.extend(Mentions::in_pattern(&bare).bound.into_iter().filter(|name| name != "None"));
         // This moves nothing, and a constant does not match a reference.
-        let matches = self.input(place.derived(&text(&bare), quote!((match #tokens { #bare => true, _ => false }))));
-        self.of_kind(matches, Kind::Exactly("bool"), pattern)
+        self.flag(place.derived(&text(&bare), quote!((match #tokens { #bare => true, _ => false }))), pattern)
     }
 
     /// `a == b`, where `b` may be a variant such as `Scheme::Upwind`.
@@ -201,8 +195,7 @@ impl<'a> Lifter<'a> {
                     && root_variable(a).is_some_and(|root| root == place.root() || place.away.is_some()) =>
             {
                 let tokens = &place.tokens;
-                let answer = self.input(place.derived(&format!("== {}", names.join(" ")), quote!((#tokens == #b))));
-                self.of_kind(answer, Kind::Exactly("bool"), b)
+                self.flag(place.derived(&format!("== {}", names.join(" ")), quote!((#tokens == #b))), b)
             }
             _ => Err(unsupported(a, "it compares an enum that changes")
                 .instead("keep numbers or `bool`s, and compare those")),
@@ -212,9 +205,13 @@ impl<'a> Lifter<'a> {
     /// `is_some()` and `is_none()`.
     pub(super) fn is_present(&mut self, place: &Place, method: &syn::Ident) -> Lift<Expr> {
         let tokens = &place.tokens;
-        let answer = self.input(place.derived(&method.to_string(), quote!((#tokens.#method()))));
-        self.of_kind(answer, Kind::Exactly("bool"), method)
+        self.flag(place.derived(&method.to_string(), quote!((#tokens.#method()))), method)
     }
+}
+
+fn unknown_pattern(pattern: &syn::Pat) -> Refusal {
+    unsupported(pattern, "it has a pattern that foehn does not know")
+        .instead("bind a name, and index that or read its fields")
 }
 
 /// A bare name with a capital is taken for a variant or a constant.

@@ -8,7 +8,7 @@ use super::value::Value;
 use super::{Lift, Lifter, mismatch, unsupported};
 use crate::compose::{Callee, Parameter, Unit, home_of};
 use crate::explain::Marked;
-use crate::ir::{self, Claim, Kind, Refusal, Ty};
+use crate::ir::{self, Kind, Refusal, Ty};
 use crate::syntax::{Place, bare, path_key, spelling};
 
 const WRITE_INLINE: &str = "call it outside the loop, or write out what it does";
@@ -151,7 +151,7 @@ impl<'a> Lifter<'a> {
             }
             let body = &definition.syntax.block;
             if let syn::ReturnType::Type(_, ty) = &definition.syntax.sig.output {
-                lifter.expect_of(body, ty);
+                lifter.expect_type_of_block(body, ty);
             }
             let result = lifter.function_body(body, |lifter| lifter.statements(body))?;
             match &definition.syntax.sig.output {
@@ -211,7 +211,7 @@ impl<'a> Lifter<'a> {
         }
         for &ty in &types {
             mismatch(self.region.exprs.types.require(ty, Kind::Float), &span)?;
-            self.names.shared_types.push((ty, self.statement));
+            self.share_type(ty);
         }
         Ok((types, constants))
     }
@@ -271,14 +271,6 @@ impl<'a> Lifter<'a> {
             }
             _ => Ok(()),
         }
-    }
-
-    /// The region runs as written unless the place holds `true`.
-    pub(super) fn require_true(&mut self, place: Place) -> Lift<()> {
-        let (span, value) = (place.span, self.input(place));
-        self.of_kind(value, Kind::Exactly("bool"), &span)?;
-        self.region.require_always(Claim::True(value));
-        Ok(())
     }
 }
 

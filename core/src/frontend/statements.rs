@@ -42,7 +42,7 @@ impl<'a> Lifter<'a> {
 
     fn initial_value(&mut self, pattern: &'a syn::Pat, expr: &'a syn::Expr) -> Lift<Value<'a>> {
         match (pattern, bare(expr)) {
-            (syn::Pat::Type(typed), _) => self.expect(expr, &typed.ty),
+            (syn::Pat::Type(typed), _) => self.expect_type(expr, &typed.ty),
             (syn::Pat::Slice(slice), syn::Expr::Call(call))
                 if segments(&call.func) == ["array", "from_fn"] && call.args.len() == 1 =>
             {
@@ -54,9 +54,7 @@ impl<'a> Lifter<'a> {
             Value::Array(_) if Place::of(expr).is_some() => {
                 Err(unsupported(expr, "it moves an array").instead("borrow it with `&`"))
             }
-            Value::Array(array)
-                if self.is_top_level() && self.links.constructors.iter().all(|own| own.array != array) =>
-            {
+            Value::Array(array) if self.depth == 0 && self.links.constructors.iter().all(|own| own.array != array) => {
                 self.names.initialisers.push((array, bare(expr)));
                 Ok(Value::Array(array))
             }
@@ -66,10 +64,6 @@ impl<'a> Lifter<'a> {
             }
             value => Ok(value),
         }
-    }
-
-    fn is_top_level(&self) -> bool {
-        self.depth == 0
     }
 
     pub(super) fn has_changing_field(&self, value: &Value) -> bool {
@@ -96,6 +90,6 @@ impl<'a> Lifter<'a> {
                 self.guarded(opposite, |lifter| lifter.eval_copy(otherwise))?
             }
         };
-        self.choose_value(condition, then, otherwise, &branch.if_token)
+        self.select(condition, then, otherwise, &branch.if_token)
     }
 }

@@ -4,9 +4,10 @@ use quote::quote;
 use syn::spanned::Spanned;
 
 use super::assignments::Destination;
+use super::iteration::Bounds;
 use super::value::{Value, View};
 use super::{Lift, Lifter};
-use crate::ir::{ArrayId, Claim, Expr, Kind, Node, Op};
+use crate::ir::{ArrayId, Expr, Kind, Node, Op};
 use crate::syntax::Place;
 
 impl<'a> Lifter<'a> {
@@ -29,7 +30,7 @@ impl<'a> Lifter<'a> {
             _ => return Ok(None),
         };
         if let Value::Outer(place) = receiver {
-            self.require_ndarray(&place, name)?;
+            self.require_ndarray(&place)?;
         }
         if let [a, b] = &factors[..] {
             let equal = self.region.equality(&a.shape[0], &b.shape[0], true);
@@ -55,17 +56,14 @@ impl<'a> Lifter<'a> {
     }
 
     /// On a slice or a `Vec`, such a method would be the user's own.
-    fn require_ndarray(&mut self, place: &Place, syntax: &impl Spanned) -> Lift<()> {
+    fn require_ndarray(&mut self, place: &Place) -> Lift<()> {
         // What an ndarray dereferences to is one too, and a `Field` should not be dereferenced.
         let tokens = place.pointer.as_deref().into_iter().chain([place]).map(|own| &own.tokens);
         let test = quote!(::core::convert::identity({
             use ::foehn::__private::NotNdarray as _;
             #(::foehn::__private::Leaf(&#tokens).is_ndarray())||*
         }));
-        let test = self.input(place.derived("is an ndarray", test));
-        self.of_kind(test, Kind::Exactly("bool"), syntax)?;
-        self.region.require_always(Claim::True(test));
-        Ok(())
+        self.require_true(place.derived("is an ndarray", test))
     }
 
     fn add_elements(
@@ -76,7 +74,7 @@ impl<'a> Lifter<'a> {
         name: &syn::Ident,
     ) -> Lift<()> {
         if let Some(extent) = factors[0].shape.get(indices.len()) {
-            return self.nest(0.into(), extent.clone(), false, name.span(), |lifter, index| {
+            return self.nest(Bounds::up_to(extent.clone()), name.span(), |lifter, index| {
                 indices.push(lifter.region.exprs.usize(index));
                 lifter.add_elements(total, factors, indices, name).map(|()| true)
             });

@@ -4,7 +4,7 @@ use quote::{ToTokens, quote};
 
 use super::assignments::Destination;
 use super::value::Value;
-use super::{Lift, Lifter, unsupported};
+use super::{Lift, Lifter, mismatch, unsupported};
 use crate::ir::{ArrayId, Step};
 use crate::syntax::{bare, root_variable};
 
@@ -26,7 +26,7 @@ impl<'a> Lifter<'a> {
             .map(|view| view.shape.len());
         let (first, second) = (self.swapped(a, first, rank)?, self.swapped(b, second, rank)?);
         let types = [first, second].map(|array| self.region.arrays[array].ty);
-        super::mismatch(self.region.exprs.types.unify(types[0], types[1]), a)?;
+        mismatch(self.region.exprs.types.unify(types[0], types[1]), a)?;
         self.hoisting_guard(|lifter| {
             lifter.end_block();
             lifter.steps.push(Step::Swap(first, second));

@@ -1,5 +1,6 @@
 //! What the code says about types, which sorts its values into classes.
 
+use proc_macro2::Span;
 use quote::quote;
 use syn::spanned::Spanned;
 
@@ -24,6 +25,15 @@ impl<'a> Lifter<'a> {
         self.context.elements.get(&place.name).copied().unwrap_or(Kind::Scalar)
     }
 
+    /// Notes that code outside the region may decide this class.
+    pub(super) fn share_type(&mut self, ty: Ty) {
+        self.names.shared_types.push((ty, self.statement));
+    }
+
+    pub(super) fn share_types_of(&mut self, value: Value<'a>) {
+        self.scalar_types(value).into_iter().for_each(|ty| self.share_type(ty));
+    }
+
     /// Records what a declared type says of a value.
     pub(super) fn annotate(&mut self, value: Value<'a>, ty: &syn::Type) -> Lift<Value<'a>> {
         match (ty, value) {
@@ -46,9 +56,7 @@ impl<'a> Lifter<'a> {
             (_, value) if value.is_struct() => Ok(value),
             // An alias, which may decide the types of literals.
             (syn::Type::Path(_), value @ Value::Tuple(_)) => {
-                let mut types = Vec::new();
-                self.scalar_types(value.clone(), &mut types);
-                self.names.shared_types.extend(types.into_iter().map(|ty| (ty, self.statement)));
+                self.share_types_of(value.clone());
                 Ok(value)
             }
             (_, value @ (Value::Scalar(_) | Value::Element(..))) => {
@@ -89,16 +97,14 @@ impl<'a> Lifter<'a> {
         })
     }
 
-    pub(super) fn scalar_types(&mut self, value: Value<'a>, types: &mut Vec<Ty>) {
+    pub(super) fn scalar_types(&mut self, value: Value<'a>) -> Vec<Ty> {
         match value {
-            Value::Tuple(parts) => parts.into_iter().for_each(|part| self.scalar_types(part, types)),
-            Value::Reference(inner) if matches!(*inner, Value::Outer(_)) => {}
-            Value::Reference(inner) => self.scalar_types(*inner, types),
-            Value::Element(array, _) => types.push(self.region.arrays[array].ty),
-            array if self.is_array(&array) => {}
-            other => types.extend(
-                self.scalar(other, &proc_macro2::Span::call_site()).ok().map(|expr| self.region.exprs.ty(expr)),
-            ),
+            Value::Tuple(parts) => parts.into_iter().flat_map(|part| self.scalar_types(part)).collect(),
+            Value::Reference(inner) if matches!(*inner, Value::Outer(_)) => Vec::new(),
+            Value::Reference(inner) => self.scalar_types(*inner),
+            Value::Element(array, _) => vec![self.region.arrays[array].ty],
+            array if self.is_array(&array) => Vec::new(),
+            other => Vec::from_iter(self.scalar(other, &Span::call_site()).map(|expr| self.region.exprs.ty(expr))),
         }
     }
 }

@@ -74,6 +74,11 @@ impl Value<'_> {
         }
     }
 
+    /// Behind exactly one reference.
+    pub fn borrowed(self) -> Self {
+        Self::Reference(self.dereferenced().into())
+    }
+
     /// As a method call or an index would see it.
     pub fn dereferenced(mut self) -> Self {
         while let Self::Reference(inner) = self {
@@ -117,6 +122,12 @@ impl<'a> Lifter<'a> {
         self.guessed(&name, input)
     }
 
+    /// An input that is a `bool`.
+    pub(super) fn flag(&mut self, place: Place, syntax: &impl Spanned) -> Lift<Expr> {
+        let value = self.input(place);
+        self.of_kind(value, Kind::Exactly("bool"), syntax)
+    }
+
     /// The value as it is now, so that later stores and assignments leave it alone.
     pub(super) fn copied(&mut self, value: Value<'a>, syntax: &impl Spanned) -> Lift<Value<'a>> {
         let changes = |place: &Place| {
@@ -133,7 +144,7 @@ impl<'a> Lifter<'a> {
     }
 
     /// Joins two values of one type, scalar by scalar.
-    pub(super) fn zip(
+    pub(super) fn merge(
         &mut self,
         a: Value<'a>,
         b: Value<'a>,
@@ -143,7 +154,7 @@ impl<'a> Lifter<'a> {
         match (a, b) {
             (Value::Never, other) | (other, Value::Never) => Ok(other),
             (Value::Tuple(a), Value::Tuple(b)) if a.len() == b.len() => {
-                a.into_iter().zip(b).map(|(a, b)| self.zip(a, b, syntax, join)).collect::<Lift<_>>().map(Value::Tuple)
+                a.into_iter().zip(b).map(|(a, b)| self.merge(a, b, syntax, join)).collect::<Lift<_>>().map(Value::Tuple)
             }
             (fields @ Value::Fields(_), Value::Fields(_)) => Ok(fields),
             (a, b) if self.is_array(&a) || self.is_array(&b) => {
@@ -157,6 +168,16 @@ impl<'a> Lifter<'a> {
         }
     }
 
+    pub(super) fn select(
+        &mut self,
+        condition: Expr,
+        then: Value<'a>,
+        otherwise: Value<'a>,
+        syntax: &impl Spanned,
+    ) -> Lift<Value<'a>> {
+        self.merge(then, otherwise, syntax, &|lifter, a, b| lifter.region.exprs.select(condition, a, b))
+    }
+
     /// An integer that is the same throughout the region.
     pub(super) fn fixed(&mut self, expr: Expr, syntax: &impl Spanned) -> Lift<Affine> {
         self.of_kind(expr, Kind::Integer, syntax)?;
@@ -165,7 +186,7 @@ impl<'a> Lifter<'a> {
     }
 
     /// The part of a fixed array at `index`, which has been checked.
-    pub(super) fn choose(&mut self, mut parts: Vec<Value<'a>>, index: Expr, syntax: &impl Spanned) -> Lift<Value<'a>> {
+    pub(super) fn part_at(&mut self, mut parts: Vec<Value<'a>>, index: Expr, syntax: &impl Spanned) -> Lift<Value<'a>> {
         if let Some(number) = self
             .region
             .exprs
@@ -179,7 +200,7 @@ impl<'a> Lifter<'a> {
         parts.into_iter().enumerate().try_rfold(last, |otherwise, (number, part)| {
             let number = self.region.exprs.usize((number as i64).into());
             let is_this = self.region.exprs.compare(Op::Equal, index, number);
-            self.zip(part, otherwise, syntax, &|lifter, a, b| lifter.region.exprs.select(is_this, a, b))
+            self.select(is_this, part, otherwise, syntax)
         })
     }
 }

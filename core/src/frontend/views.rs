@@ -5,7 +5,7 @@ use syn::spanned::Spanned;
 
 use super::value::{Subscript, Value, View};
 use super::{Lift, Lifter, unsupported};
-use crate::ir::{Affine, Checked, Kind, Refusal};
+use crate::ir::{Affine, Kind, Refusal};
 use crate::syntax::{bare, last_name};
 
 impl View {
@@ -118,14 +118,6 @@ impl<'a> Lifter<'a> {
         self.region.exprs.affine(value).ok_or_else(|| {
             Refusal::new(syntax.span(), "a view starts at an index that comes from data", "index the array itself")
         })
-    }
-
-    /// Unless `0 <= value < limit` wherever this code runs, the region runs as written. Affine checks never reach a kernel.
-    pub(super) fn require_between(&mut self, value: &Affine, limit: Option<&Affine>, syntax: &impl Spanned) {
-        let operands =
-            [value.clone(), limit.cloned().unwrap_or(value + 1)].map(|operand| self.region.exprs.usize(operand));
-        let any_array = self.region.arrays.ids().next().expect("a view has an array");
-        self.check(Checked::Subscripts(any_array), operands.into(), syntax.span());
     }
 
     fn entries(&mut self, syntax: &'a syn::Expr) -> Lift<Vec<Entry<'a>>> {

@@ -66,7 +66,7 @@ impl<'a> Lifter<'a> {
                 // A part that is still a name from outside has to become a number.
                 let &Changing::Variable(variable) = own else { continue };
                 let value = self.names.variables[variable].value.clone();
-                self.names.variables[variable].value = self.choose_value(enters, value.clone(), value, &syntax.span)?;
+                self.names.variables[variable].value = self.select(enters, value.clone(), value, &syntax.span)?;
             }
             (self.block.body.stores, self.block.exits) = (stores.clone(), exits.clone());
             self.block.body.checks.truncate(checks);
@@ -143,7 +143,7 @@ impl<'a> Lifter<'a> {
             let (mut exits, exprs) = (self.block.exits[number].clone(), &mut self.region.exprs);
             exits.skipped = exprs.or(exits.skipped, skipped);
             exits.stopped = exprs.or(exits.stopped, stopped);
-            exits.value = self.choose_value(enters, given, exits.value, &span)?;
+            exits.value = self.select(enters, given, exits.value, &span)?;
             self.block.exits[number] = exits;
         }
         Ok(value)
