@@ -128,6 +128,10 @@ pub fn call(
     let fingerprint = format!("Region {fingerprint:016x}.");
 
     let (mut witnesses, mut ties) = (Vec::new(), Vec::new());
+    let mut witness = |name: Ident| {
+        witnesses.push(name.clone());
+        quote!(#name)
+    };
     let leaves = Vec::from_iter(leaves(&links).map(|leaf| match leaf {
         // A number can stand for a reference to one, but cannot be assigned to it.
         Leaf::Input(_, place, _)
@@ -138,15 +142,13 @@ pub fn call(
         Leaf::Input(_, place, _) => self::leaf(place, Access::Scalar),
         Leaf::Array(array) => array_leaf(array, written.contains(&array.id)),
         Leaf::Type(ty, _) => quote!(::core::marker::PhantomData::<#ty>),
-        Leaf::Constructor(number, _) | Leaf::Output(number, _) => {
-            let witness = local(if let Leaf::Output(..) = leaf { "output" } else { "array" }, number);
-            if let (Leaf::Output(..), Some(Target::Let { name, .. })) =
-                (&leaf, links.outputs.get(number).map(|output| &output.target))
-            {
-                ties.push(quote!(let #name = ::foehn::__private::tie(#witness, #name);));
+        Leaf::Constructor(number, _) => witness(local("array", number)),
+        Leaf::Output(number, _) => {
+            let own = local("output", number);
+            if let Target::Let { name, .. } = &links.outputs[number].target {
+                ties.push(quote!(let #name = ::foehn::__private::tie(#own, #name);));
             }
-            witnesses.push(witness.clone());
-            quote!(#witness)
+            witness(own)
         }
     }));
 

@@ -28,15 +28,10 @@ pub struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn new(region: &'a mut Region, lowered: &'a Lowered, generics: &'a Generics) -> Self {
-        let mut arrays =
-            Vec::from_iter(region.arrays.iter().filter(|(_, array)| !array.role.is_temporary()).map(|(id, _)| id));
-        for step in Step::all(&region.body) {
-            arrays.extend(if let Step::Declare(array, _) = *step {
-                Some(array).filter(|&own| region.arrays[own].role.is_temporary())
-            } else {
-                None
-            });
-        }
+        let is_temporary = |array: &ArrayId| region.arrays[*array].role.is_temporary();
+        let declared = |step: &Step| if let Step::Declare(array, _) = *step { Some(array) } else { None };
+        let mut arrays = Vec::from_iter(region.arrays.ids().filter(|array| !is_temporary(array)));
+        arrays.extend(Step::all(&region.body).into_iter().filter_map(declared).filter(is_temporary));
         let (scalars, kernels, texts, kernel_of, kernel_numbers) = Default::default();
         Self {
             region,

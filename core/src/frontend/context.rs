@@ -23,7 +23,7 @@ pub struct Context {
     /// Variables that are declared without a value.
     pub(super) deferred: FxHashSet<String>,
     /// Closures in scope, none of whose names has been bound again since.
-    pub(super) closures: Vec<Rc<OuterClosure>>,
+    pub closures: Vec<Rc<OuterClosure>>,
     /// The contents of the macros that have been parsed.
     parsed: typed_arena::Arena<syn::Expr>,
     pub(super) fast_math: bool,
@@ -54,7 +54,7 @@ pub struct Context {
     callees: typed_arena::Arena<Context>,
 }
 
-pub(super) struct OuterClosure {
+pub struct OuterClosure {
     pub name: syn::Ident,
     pub syntax: syn::ExprClosure,
     mentions: FxHashSet<String>,
@@ -180,17 +180,6 @@ impl Context {
     pub fn rebind(&mut self, names: &[String]) {
         self.closures
             .retain(|closure| !names.iter().any(|name| closure.name == name || closure.mentions.contains(name)));
-    }
-
-    pub fn forget_closures(&mut self) {
-        self.closures.clear();
-    }
-
-    /// Runs `work` for an inner block, whose bindings end with it.
-    pub fn scoped<R>(owner: &mut R, context: impl Fn(&mut R) -> &mut Self, work: impl FnOnce(&mut R)) {
-        let closures = context(owner).closures.clone();
-        work(owner);
-        context(owner).closures = closures;
     }
 
     pub(super) fn keep(&self, expr: syn::Expr) -> &syn::Expr {

@@ -9,6 +9,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use syn::visit::{self, Visit};
 
+use super::warnings::is_bulk;
 use crate::ir::Op;
 use crate::syntax::{Mentions, Place, spelling};
 
@@ -91,6 +92,11 @@ fn may_borrow(value: &syn::Expr) -> bool {
     }
 }
 
+/// Whether the receiver of this method may keep what it is lent.
+fn may_keep_arguments(method: &str) -> bool {
+    !is_bulk(method) && Op::method(method).is_none() && method != "dot"
+}
+
 impl Visit<'_> for Borrows {
     fn visit_local(&mut self, local: &syn::Local) {
         visit::visit_local(self, local);
@@ -111,18 +117,11 @@ impl Visit<'_> for Borrows {
             syn::Expr::Assign(assign) if !matches!(*assign.left, syn::Expr::Index(_)) => {
                 self.note(Vec::from_iter(Mentions::in_expr(&assign.left).names), &assign.right);
             }
-            // The receiver may keep what it is lent.
-            syn::Expr::MethodCall(call) if !super::warnings::is_bulk(&call.method.to_string()) => {
-                for argument in call
-                    .args
-                    .iter()
-                    .filter(|argument| matches!(argument, syn::Expr::Reference(_) | syn::Expr::MethodCall(_)))
-                {
-                    let receiver = Place::of(&call.receiver).map(|place| place.root().to_string());
-                    if Op::method(&call.method.to_string()).is_none() && call.method != "dot" {
-                        self.note(Vec::from_iter(receiver), argument);
-                    }
-                }
+            syn::Expr::MethodCall(call) if may_keep_arguments(&call.method.to_string()) => {
+                let receiver = Vec::from_iter(Place::of(&call.receiver).map(|place| place.root().to_string()));
+                let lent =
+                    call.args.iter().filter(|own| matches!(own, syn::Expr::Reference(_) | syn::Expr::MethodCall(_)));
+                lent.for_each(|argument| self.note(receiver.clone(), argument));
             }
             _ => {}
         }

@@ -28,11 +28,19 @@ pub fn compile(
     facts: Facts,
 ) -> Facts {
     name_result(&signature.output, body);
-    let mut host = Host::new(context, signature, body, strict, facts);
-    host.may_read_pointers = matches!(signature.safety, syn::Safety::Unsafe(_));
-    if warnings::is_function_of_indices(signature, body) {
-        (host.in_serial_loop, host.quiet) = (true, true);
-    }
+    let is_for_a_point = warnings::is_function_of_indices(signature, body);
+    let mut host = Host {
+        may_read_pointers: matches!(signature.safety, syn::Safety::Unsafe(_)),
+        named: named::NameArrays::new(body, context.hints.traps),
+        context,
+        borrows: borrows::Borrows::new(body),
+        strict,
+        in_serial_loop: is_for_a_point,
+        quiet: is_for_a_point,
+        facts,
+        variables: moves::Variables::new(signature, body),
+        declared: FxHashSet::default(),
+    };
     host.visit_block_mut(body);
     host.facts
 }
@@ -82,25 +90,10 @@ pub struct Host {
 }
 
 impl Host {
-    fn new(context: Context, signature: &syn::Signature, body: &syn::Block, strict: bool, facts: Facts) -> Self {
-        Self {
-            named: named::NameArrays::new(body, context.hints.traps),
-            context,
-            borrows: borrows::Borrows::new(body),
-            strict,
-            in_serial_loop: false,
-            quiet: false,
-            facts,
-            variables: moves::Variables::new(signature, body),
-            may_read_pointers: false,
-            declared: FxHashSet::default(),
-        }
-    }
-
     /// Looks for regions within a statement. Gives a warning if it works on arrays and has none.
     fn as_written(&mut self, statement: &mut syn::Stmt, refusal: Option<Refusal>) -> Option<syn::Stmt> {
         let work = warnings::ArrayWork::of(statement);
-        let before = (self.in_serial_loop, self.quiet, self.facts.regions());
+        let (outer, regions) = ((self.in_serial_loop, self.quiet), self.facts.regions());
         let line = Marked::Statement(statement).line();
         let is_call =
             matches!(statement, syn::Stmt::Expr(syn::Expr::Call(call), Some(_)) if self.context.is_program(call));
@@ -110,8 +103,8 @@ impl Host {
         if work.is_meant {
             warnings::drop_label(statement);
         }
-        let found = self.facts.regions() > before.2;
-        (self.in_serial_loop, self.quiet) = (before.0, before.1);
+        let found = self.facts.regions() > regions;
+        (self.in_serial_loop, self.quiet) = outer;
         let warns = !found && !self.quiet && !work.is_meant;
         let is_loop =
             matches!(statement, syn::Stmt::Expr(syn::Expr::ForLoop(_) | syn::Expr::While(_) | syn::Expr::Loop(_), _));
@@ -128,16 +121,13 @@ impl Host {
             .map(|(span, refusal)| warnings::serial(span, &refusal, work.is_loop_over_space, self.strict))
     }
 
+    /// Runs `work` for an inner scope, which binds `names`.
     fn scoped(&mut self, names: &[String], work: impl FnOnce(&mut Self)) {
         self.declared.extend(names.iter().cloned());
-        Context::scoped(
-            self,
-            |host| &mut host.context,
-            |host| {
-                host.context.rebind(names);
-                work(host);
-            },
-        );
+        let closures = self.context.closures.clone();
+        self.context.rebind(names);
+        work(self);
+        self.context.closures = closures;
     }
 }
 
@@ -147,7 +137,7 @@ impl VisitMut for Host {
         let items = block.stmts.iter().any(|statement| matches!(statement, syn::Stmt::Item(_)));
         self.scoped(&[], |host| {
             if items {
-                host.context.forget_closures();
+                host.context.closures.clear();
             }
             for statement in &mut block.stmts {
                 if let syn::Stmt::Item(syn::Item::Fn(function)) = statement

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use proc_macro2::Span;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use syn::spanned::Spanned;
 
 use super::Host;
@@ -22,7 +22,7 @@ pub struct Divider {
     next: usize,
     /// The statements that are known to run as written.
     refused: FxHashMap<usize, Option<Refusal>>,
-    names: Vec<rustc_hash::FxHashSet<String>>,
+    names: Vec<FxHashSet<String>>,
     last_mentions: FxHashMap<String, usize>,
 }
 

@@ -97,39 +97,43 @@ pub fn is_function_of_indices(signature: &syn::Signature, body: &syn::Block) -> 
 
 /// Whether one of `names`, or a variable made from them, is in a subscript.
 fn indexes_by(body: &syn::Block, names: Vec<String>) -> bool {
-    /// The names, the answer, and the variables of the inner loops if there are any.
-    struct Finder(Vec<String>, bool, Option<FxHashSet<String>>);
+    struct Finder {
+        names: Vec<String>,
+        /// The variables of the inner loops, if there are any.
+        inner: Option<FxHashSet<String>>,
+        found: bool,
+    }
     impl Finder {
         fn is_in(&self, expr: &syn::Expr) -> bool {
             let mentioned = Mentions::in_expr(expr).names;
-            self.0.iter().any(|name| mentioned.contains(name))
+            self.names.iter().any(|name| mentioned.contains(name))
         }
     }
     impl Visit<'_> for Finder {
         fn visit_local(&mut self, local: &syn::Local) {
             syn::visit::visit_local(self, local);
             if local.init.as_ref().is_some_and(|init| self.is_in(&init.expr)) {
-                self.0.extend(Mentions::in_pattern(&local.pat).bound);
+                self.names.extend(Mentions::in_pattern(&local.pat).bound);
             }
         }
 
         fn visit_expr_index(&mut self, index: &syn::ExprIndex) {
             // A loop around nests that only looks up its step's value, as in `source[t]`, is a time loop.
             let is_lookup = || {
-                self.2.as_ref().is_some_and(|inner| {
+                self.inner.as_ref().is_some_and(|inner| {
                     !matches!(*index.index, syn::Expr::Array(_))
                         && Mentions::in_expr(&index.index).names.is_disjoint(inner)
                 })
             };
-            self.1 = self.1 || self.is_in(&index.index) && !is_lookup();
+            self.found = self.found || self.is_in(&index.index) && !is_lookup();
             self.visit_expr(&index.expr);
         }
     }
     let loops = Mentions::in_block(body).loops;
     let inner = loops.iter().flat_map(|own| Mentions::of(|mentions| mentions.visit_expr_for_loop(own)).bound);
-    let mut finder = Finder(names, false, (!loops.is_empty()).then(|| inner.collect()));
+    let mut finder = Finder { names, inner: (!loops.is_empty()).then(|| inner.collect()), found: false };
     finder.visit_block(body);
-    finder.1
+    finder.found
 }
 
 /// rustc would call the label `'serial` unused.
