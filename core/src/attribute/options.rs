@@ -1,11 +1,11 @@
 //! What goes between the brackets of `#[program(..)]`.
 
 use proc_macro2::TokenStream;
-use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::parse::{Parse, Parser};
 
 use crate::ir::{DIMS, Hints};
+use crate::syntax::name_of;
 
 /// The runtime's arithmetic on sizes has ample room for this.
 const LARGEST_HINT: usize = 1 << 20;
@@ -85,7 +85,7 @@ impl Options {
     }
 
     fn hint(&mut self, name: &syn::Ident, inlines: bool) -> syn::Result<()> {
-        let text = name.unraw().to_string();
+        let text = name_of(name);
         if self.hints.temporaries.contains(&(text.clone(), !inlines)) {
             return Err(syn::Error::new(name.span(), format!("`{text}` cannot be both stored and inlined")));
         }
@@ -98,7 +98,7 @@ impl Options {
     pub fn unmet_hints(&self, mut temporaries: Vec<String>) -> TokenStream {
         temporaries.sort();
         temporaries.dedup();
-        let unknown = self.hinted.iter().filter(|name| !temporaries.contains(&name.unraw().to_string()));
+        let unknown = self.hinted.iter().filter(|name| !temporaries.contains(&name_of(name)));
         let error = |name: &syn::Ident| {
             let message = match temporaries.join("`, `") {
                 _ if temporaries.is_empty() => format!("`{name}` is no temporary array: the compiled code has none"),

@@ -35,7 +35,7 @@ pub fn home(callee: &Callee, body: &syn::Block, library: &Rc<Library>) -> TokenS
     let Survey { leaves, constructors } = survey(callee, library);
     let spans = first_spans(body, definition);
     let leaves = leaves.iter().map(|(place, access)| {
-        let parameter = definition.parameters.iter().find(|parameter| parameter.name == place.root());
+        let parameter = definition.parameters.iter().find(|parameter| parameter.is(place.root()));
         leaf(access.method(&place.name), parameter, *access, respan(emit::leaf(place, *access), &spans))
     });
     let type_names = definition.parameters.iter().filter(|own| definition.is_struct(own)).map(|parameter| {

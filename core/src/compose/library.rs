@@ -11,7 +11,7 @@ use syn::parse::{Parse, ParseStream};
 
 use crate::explain::Lines;
 use crate::ir::Kind;
-use crate::syntax::{Access, Mentions, Place, rank_in, spelling, words};
+use crate::syntax::{Access, Mentions, Place, name_of, rank_in, spelling, words};
 
 /// Every program in a chain of calls compiles all that it inlines, so inlining stops at this total weight.
 pub const TALLEST: usize = 64;
@@ -177,7 +177,7 @@ impl Definition {
 
     pub fn mentions_generics(&self, tokens: impl ToTokens) -> bool {
         let words = words(tokens);
-        self.generics().any(|name| words.iter().any(|word| name == word))
+        self.generics().any(|name| words.contains(&name_of(name)))
     }
 
     pub fn is_scalar(&self, parameter: &Parameter) -> bool {
@@ -187,7 +187,7 @@ impl Definition {
 
     /// Whether the parameter may be a reference to a struct, whose fields the home then reads.
     pub fn is_struct(&self, parameter: &Parameter) -> bool {
-        let is_array = rank_in(&parameter.ty).is_some() || self.indexed.iter().any(|name| parameter.name == name);
+        let is_array = rank_in(&parameter.ty).is_some() || self.indexed.iter().any(|name| parameter.is(name));
         matches!((&parameter.ty, parameter.referent()), (syn::Type::Reference(_), syn::Type::Path(_)))
             && !(is_array || self.is_scalar(parameter) || self.mentions_generics(&parameter.ty))
     }
@@ -204,6 +204,10 @@ impl Definition {
 }
 
 impl Parameter {
+    pub fn is(&self, name: &str) -> bool {
+        name_of(&self.name) == name
+    }
+
     pub fn is_mutable(&self) -> bool {
         matches!(&self.ty, syn::Type::Reference(reference) if reference.mutability.is_some())
     }

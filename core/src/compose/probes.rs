@@ -6,7 +6,7 @@ use syn::visit::{self, Visit};
 
 use crate::attribute::Options;
 use crate::ir::{Kind, Op};
-use crate::syntax::{Mentions, bare, is_among, last_name, path_key, rank_of_type, words};
+use crate::syntax::{Mentions, bare, is_among, last_name, name_of, path_key, rank_of_type, words};
 
 /// Each probe takes two of rustc's 128 levels of macro recursion.
 const MOST_PROBES: usize = 48;
@@ -87,7 +87,7 @@ pub fn receivers(signature: &syn::Signature, body: &syn::Block) -> FxHashMap<Str
     impl Visit<'_> for Finder {
         fn visit_pat_type(&mut self, typed: &syn::PatType) {
             if let (syn::Pat::Ident(name), Some(path)) = (&*typed.pat, type_path(&typed.ty, &self.0)) {
-                self.1.insert(name.ident.to_string(), path);
+                self.1.insert(name_of(&name.ident), path);
             }
         }
     }
@@ -110,7 +110,7 @@ pub fn of(function: &syn::ImplItemFn, options: &Options, outer_generics: Option<
     let bound = Mentions::in_function(&function.sig, &function.block).bound;
     let receivers = receivers(&function.sig, &function.block);
     // A function's own macro does not exist until it has asked for its callees'.
-    let own = [format!("{}", function.sig.ident), format!("self::{}", function.sig.ident)];
+    let own = ["", "self::"].map(|module| format!("{module}{}", name_of(&function.sig.ident)));
     let is_own = |key: &String| function.sig.receiver().is_none() && own.contains(key);
     let functions = calls
         .functions
@@ -120,7 +120,7 @@ pub fn of(function: &syn::ImplItemFn, options: &Options, outer_generics: Option<
         !path.is_ident("Self") && outer_generics.is_some_and(|generics| !generics.contains(&path.segments[0].ident))
     });
     let is_importable = |path: &&syn::Path| {
-        let first = path.segments[0].ident.to_string();
+        let first = name_of(&path.segments[0].ident);
         matches!(&first[..], "crate" | "self" | "super") || !calls.has_glob && !calls.declared.contains(&first)
     };
     let paths = functions.chain(types).filter(is_importable).filter(|path| !is_opaque(path, options));
@@ -215,8 +215,8 @@ impl Visit<'_> for Calls {
 
     fn visit_item(&mut self, item: &syn::Item) {
         match item {
-            syn::Item::Fn(function) => self.declared.extend([function.sig.ident.to_string()]),
-            syn::Item::Const(constant) => self.declared.extend([constant.ident.to_string()]),
+            syn::Item::Fn(function) => self.declared.extend([name_of(&function.sig.ident)]),
+            syn::Item::Const(constant) => self.declared.extend([name_of(&constant.ident)]),
             _ => self.declared.extend(words(item)),
         }
         if let syn::Item::Use(import) = item {

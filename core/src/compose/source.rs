@@ -10,7 +10,7 @@ use super::library::Function;
 use super::probes::is_conditional;
 use crate::attribute::Options;
 use crate::explain::{Lines, listing};
-use crate::syntax::{ElideLifetimes, Mentions, has_word, hygiene, spelling, words};
+use crate::syntax::{ElideLifetimes, Mentions, has_word, hygiene, name_of, spelling, words};
 
 /// In bytes. So long a function gains little from being fused with its neighbours.
 const LONGEST_SOURCE: usize = 30_000;
@@ -88,7 +88,7 @@ fn has_twins(tokens: TokenStream, names: &[String]) -> bool {
             match token {
                 TokenTree::Group(group) => pending.push(group.stream()),
                 TokenTree::Ident(name) => {
-                    let first = seen.get_mut(&name.to_string());
+                    let first = seen.get_mut(&name_of(&name));
                     if first.is_some_and(|first| *first.get_or_insert_with(|| hygiene(&name)) != hygiene(&name)) {
                         return true;
                     }

@@ -4,13 +4,12 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
-use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 
 use crate::attribute::Export;
-use crate::syntax::{ElideLifetimes, Mentions, has_word};
+use crate::syntax::{ElideLifetimes, Mentions, has_word, name_of};
 
 /// Items that stand beside the function.
 pub fn export(function: &syn::ImplItemFn, export: &Export) -> syn::Result<TokenStream> {
@@ -31,7 +30,7 @@ pub fn export(function: &syn::ImplItemFn, export: &Export) -> syn::Result<TokenS
     let positions = 0..types.len();
     let values = Vec::from_iter(positions.clone().map(|position| format_ident!("__foehn_value{position}")));
     let places = Vec::from_iter((0..count).map(|position| format_ident!("__foehn_place{position}")));
-    let (callee, name, reversed) = (&signature.ident, signature.ident.unraw().to_string(), export.reversed);
+    let (callee, name, reversed) = (&signature.ident, name_of(&signature.ident), export.reversed);
     let doc = function.attrs.iter().filter_map(|attribute| attribute.meta.require_name_value().ok());
     let doc = doc.filter(|pair| pair.path.is_ident("doc")).map(|pair| &pair.value);
     Ok(quote! {
@@ -89,7 +88,7 @@ fn check(signature: &syn::Signature) -> syn::Result<()> {
 
 fn label(pattern: &syn::Pat) -> String {
     match pattern {
-        syn::Pat::Ident(binding) => binding.ident.unraw().to_string(),
+        syn::Pat::Ident(binding) => name_of(&binding.ident),
         _ => "unnamed".into(),
     }
 }

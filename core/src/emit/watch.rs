@@ -9,7 +9,7 @@ use crate::explain::{Compiled, Contents};
 use crate::frontend::{Links, Source, Target};
 use crate::host::Moved;
 use crate::ir::{Fold, Role, Step};
-use crate::syntax::Place;
+use crate::syntax::{Place, name_of};
 
 /// The statements that show arrays to `watch`: those within the region's scope, and those after it.
 pub fn shown(
@@ -61,7 +61,7 @@ pub fn shown(
     let mut variables = FxHashMap::<String, Vec<&Ident>>::default();
     for statement in statements {
         if let syn::Stmt::Local(syn::Local { pat: syn::Pat::Ident(pattern), init: Some(_), .. }) = statement {
-            variables.entry(pattern.ident.to_string()).or_default().push(&pattern.ident);
+            variables.entry(name_of(&pattern.ident)).or_default().push(&pattern.ident);
         }
     }
     let mut namesakes = FxHashMap::<&str, usize>::default();

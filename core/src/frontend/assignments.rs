@@ -8,7 +8,7 @@ use super::scope::Variable;
 use super::value::{Value, part};
 use super::{Lift, Lifter, unsupported};
 use crate::ir::{Expr, Refusal};
-use crate::syntax::{Place, bare, root_variable};
+use crate::syntax::{Place, bare, name_of, root_variable};
 
 pub enum Destination<'a> {
     /// With the way through its tuples.
@@ -204,7 +204,7 @@ impl<'a> Lifter<'a> {
     pub(super) fn spill(&mut self, variable: usize, syntax: &impl Spanned) -> Lift<()> {
         let name = self.names.outer.iter().find(|(_, own)| *own == variable).map(|(place, _)| place.name.clone());
         let Variable { name: own, value, .. } = &self.names.variables[variable];
-        let (name, value) = (name.unwrap_or_else(|| own.to_string()), value.clone());
+        let (name, value) = (name.unwrap_or_else(|| name_of(own)), value.clone());
         let spilt = self.spilt(&name, value.clone(), syntax)?;
         if in_cells(&spilt) {
             self.refuse_stale(variable, &value, syntax)?;

@@ -10,7 +10,7 @@ use super::value::Value;
 use super::{Lift, Lifter, unsupported};
 use crate::explain::Marked;
 use crate::ir::{Expr, Kind, Refusal, Ty};
-use crate::syntax::{Mentions, hygiene};
+use crate::syntax::{Mentions, hygiene, name_of};
 
 pub struct Closure<'a> {
     pub syntax: &'a syn::ExprClosure,
@@ -45,7 +45,7 @@ impl<'a> Lifter<'a> {
     }
 
     pub(super) fn outer_closure(&mut self, name: &syn::Ident) -> Option<Value<'a>> {
-        let closure = self.context.closures.iter().rfind(|closure| closure.name == *name)?;
+        let closure = self.context.closures.iter().rfind(|closure| name_of(&closure.name) == name_of(name))?;
         (hygiene(&closure.name) == hygiene(name)).then(|| self.new_closure(&closure.syntax, None))
     }
 

@@ -10,7 +10,7 @@ use crate::attribute::Options;
 use crate::compose::{self, Callee, Library, Unit};
 use crate::explain::{Lines, Marked};
 use crate::ir::{Hints, Kind, Ty};
-use crate::syntax::{Mentions, Place, bare, has_word, path_key, rank_in, rank_of_type, spelling, words};
+use crate::syntax::{Mentions, Place, bare, has_word, name_of, path_key, rank_in, rank_of_type, spelling, words};
 
 #[derive(Default)]
 pub struct Context {
@@ -71,7 +71,7 @@ impl Context {
         for input in &signature.inputs {
             let syn::FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { continue };
             let syn::Pat::Ident(syn::PatIdent { ident, .. }) = &**pat else { continue };
-            let (name, words) = (ident.to_string(), words(ty));
+            let (name, words) = (name_of(ident), words(ty));
             if !mentions.bound.contains(&name) {
                 let primitives = Vec::from_iter(words.iter().filter_map(|word| Kind::primitive(word)));
                 context.elements.extend(<[Kind; 1]>::try_from(primitives).ok().map(|[kind]| (name.clone(), kind)));
@@ -100,7 +100,7 @@ impl Context {
         for (parameter, argument) in callee.definition.parameters.iter().zip(arguments) {
             let Value::Outer(argument) = argument.clone().dereferenced() else { continue };
             let renamed = Vec::from_iter(own.ranks.iter().filter_map(|(name, &rank)| {
-                let rest = name.strip_prefix(&parameter.name.to_string())?;
+                let rest = name.strip_prefix(&name_of(&parameter.name))?;
                 (rest.is_empty() || rest.starts_with('.')).then(|| (format!("{}{rest}", argument.name), rank))
             }));
             let known = self.ranks.iter().filter(|(name, _)| name.starts_with(&argument.name));
@@ -157,7 +157,7 @@ impl Context {
                     && (pattern.mutability.is_none() && closure.capture.is_none() && local.attrs.is_empty())
                 {
                     let (name, mentions) = (pattern.ident.clone(), Mentions::in_expr(&init.expr).names);
-                    if !mentions.contains(&name.to_string()) {
+                    if !mentions.contains(&name_of(&name)) {
                         self.closures.push(Rc::new(OuterClosure { name, syntax: closure.clone(), mentions }));
                     }
                 }
@@ -178,8 +178,9 @@ impl Context {
 
     /// Forgets the closures that would mean something else if they were inlined from here on.
     pub fn rebind(&mut self, names: &[String]) {
-        self.closures
-            .retain(|closure| !names.iter().any(|name| closure.name == name || closure.mentions.contains(name)));
+        self.closures.retain(|closure| {
+            !names.iter().any(|name| name_of(&closure.name) == *name || closure.mentions.contains(name))
+        });
     }
 
     pub(super) fn keep(&self, expr: syn::Expr) -> &syn::Expr {
@@ -195,11 +196,11 @@ impl Context {
                 syn::Pat::Ident(name),
                 syn::Expr::Array(syn::ExprArray { elems, .. }) | syn::Expr::Tuple(syn::ExprTuple { elems, .. }),
             ) => {
-                self.positions.insert(name.ident.to_string(), elems.len());
+                self.positions.insert(name_of(&name.ident), elems.len());
             }
             (syn::Pat::Ident(name), syn::Expr::Call(call)) => {
                 let rank = rank_in(&call.func);
-                self.ranks.extend(rank.map(|rank| (name.ident.to_string(), rank)));
+                self.ranks.extend(rank.map(|rank| (name_of(&name.ident), rank)));
             }
             _ => {}
         }

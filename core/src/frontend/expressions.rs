@@ -7,7 +7,7 @@ use super::value::{Value, part};
 use super::whiles::While;
 use super::{DEEPEST, LONGEST, Lift, Lifter, unsupported};
 use crate::ir::{Array, Checked, Expr, Kind, Node, Op, Refusal};
-use crate::syntax::{Place, bare, spelling};
+use crate::syntax::{Place, bare, name_of_field};
 
 /// Fixed arrays up to this length are taken apart into scalars.
 const LONGEST_FIXED_ARRAY: usize = 64;
@@ -122,7 +122,7 @@ impl<'a> Lifter<'a> {
             .iter()
             .map(|field| Ok((field.member.clone(), self.eval_copy(&field.expr)?)))
             .collect::<Lift<Vec<_>>>()?;
-        let key = |(name, _): &(syn::Member, Value)| spelling(name);
+        let key = |(name, _): &(syn::Member, Value)| name_of_field(name);
         if let Some(rest) = &literal.rest {
             let parts = self.eval_copy(rest)?.parts();
             let Some(Value::Fields(names)) = parts.last().cloned() else {

@@ -7,7 +7,7 @@ use super::loops::Body;
 use super::value::Value;
 use super::{Lift, Lifter, unsupported};
 use crate::ir::{Check, Checked, Exprs, Id, Kind, LoopId, Op, Refusal};
-use crate::syntax::{Mentions, Place, bare, root_variable};
+use crate::syntax::{Mentions, Place, bare, name_of, root_variable};
 
 impl<'a> Lifter<'a> {
     /// `None` if there is no such method.
@@ -93,7 +93,7 @@ impl<'a> Lifter<'a> {
         };
         let mentions = Mentions::in_expr(function);
         let carries =
-            |target: &&syn::Expr| root_variable(target).is_some_and(|root| !mentions.bound.contains(&root.to_string()));
+            |target: &&syn::Expr| root_variable(target).is_some_and(|root| !mentions.bound.contains(&name_of(root)));
         if iteration.is_zip && mentions.assigned.iter().any(|target| carries(target) && Place::of(target).is_some()) {
             self.refuse_open_order(function)?;
         }

@@ -14,7 +14,7 @@ use super::value::Value;
 use super::{Context, Lift, Lifter};
 use crate::compose::{Callee, Library, Offers, Parameter, home_of};
 use crate::ir::{ArrayId, Id, Kind, MapId, Refusal};
-use crate::syntax::{Access, Place, has_word};
+use crate::syntax::{Access, Place, has_word, name_of};
 
 pub struct Survey {
     pub leaves: Vec<(Place, Access)>,
@@ -32,7 +32,7 @@ pub fn survey(callee: &Callee, library: &Rc<Library>) -> Survey {
     // A home takes every argument by reference.
     let mut value = |parameter: &Parameter| {
         let (name, is_by_value) = (&parameter.name, !matches!(parameter.ty, syn::Type::Reference(_)));
-        let place = Place::named(name.to_string(), quote!(#name), name.span());
+        let place = Place::named(name_of(name), quote!(#name), name.span());
         if is_by_value { lifter.taken_apart(place.deref(), &parameter.ty) } else { Value::Outer(place) }
     };
     let [constants, arguments] =
@@ -110,12 +110,12 @@ impl Visit<'_> for Constants {
 fn can_offer(callee: &Callee, place: &Place, access: Access) -> bool {
     let definition = callee.definition;
     let is_own = place.away.as_ref().is_none_or(|away| away.argument.is_some());
-    let parameter = definition.parameters.iter().find(|parameter| parameter.name == place.root());
+    let parameter = definition.parameters.iter().find(|parameter| parameter.is(place.root()));
     let tokens = crate::emit::leaf(place, access);
     let names = variables(tokens.clone());
-    let needs_others = definition.parameters.iter().any(|own| own.name != place.root() && names.contains(&own.name));
+    let needs_others = definition.parameters.iter().any(|own| !own.is(place.root()) && names.contains(&own.name));
     let is_possible = match parameter {
-        Some(parameter) => parameter.name != place.name && !definition.mentions_generics(&parameter.ty),
+        Some(parameter) => !parameter.is(&place.name) && !definition.mentions_generics(&parameter.ty),
         // A field of a constant may be part of a temporary, which would not outlive the home's method.
         None => access == Access::Scalar || access == Access::Source && !place.name.contains('.'),
     };

@@ -8,7 +8,7 @@ use super::iteration::{Bounds, Iteration};
 use super::value::Value;
 use super::{Lift, Lifter};
 use crate::ir::{Affine, Axis, Id, LoopId, LoopKind, Node, Step};
-use crate::syntax::{Mentions, bare, has_word, root_variable};
+use crate::syntax::{Mentions, bare, has_word, name_of, root_variable};
 
 /// An innermost loop of at most this many iterations is unrolled, so that a longer one around it can be vectorised.
 const MOST_UNROLLED: i64 = 32;
@@ -66,7 +66,7 @@ impl<'a> Lifter<'a> {
         if let (Some(noted), syn::Pat::Ident(pattern), syn::Expr::Range(_)) =
             (noted, &*syntax.pat, range_of(&syntax.expr))
         {
-            noted.name = Some(pattern.ident.to_string());
+            noted.name = Some(name_of(&pattern.ident));
         }
         Ok(())
     }
@@ -151,7 +151,7 @@ impl<'a> Lifter<'a> {
             let Some(root) = root_variable(target) else { continue };
             match self.names.find(root)? {
                 Some(variable) => self.spill(variable, root)?,
-                None if !body.mentions.bound.contains(&root.to_string()) => {
+                None if !body.mentions.bound.contains(&name_of(root)) => {
                     let mut places = body.mentions.places_of(target);
                     places.retain(|place| !self.context.ranks.contains_key(&place.name));
                     for place in places {

@@ -7,7 +7,7 @@ use syn::visit_mut::{self, VisitMut};
 use super::value::Value;
 use super::{Lift, Lifter, unsupported};
 use crate::ir::{Expr, Kind, Op, Refusal};
-use crate::syntax::{Mentions, Place, bare, root_variable, segments, spelling};
+use crate::syntax::{Mentions, Place, bare, name_of, root_variable, segments, spelling};
 
 impl<'a> Lifter<'a> {
     pub(super) fn bind(&mut self, pattern: &'a syn::Pat, value: Value<'a>) -> Lift<()> {
@@ -163,11 +163,11 @@ impl<'a> Lifter<'a> {
         let (tokens, text) = (&place.tokens, |pattern: &syn::Pat| spelling(pattern).replace(['.', '['], " "));
         for binding in bindings(pattern) {
             let (name, only) = (&binding.ident, only_binding(pattern, Some(&binding.ident)));
-            let value = if let Some(&rank) = self.context.ranks.get(&name.to_string()) {
+            let value = if let Some(&rank) = self.context.ranks.get(&name_of(name)) {
                 let borrowed = if is_mutable { quote!(#tokens.__foehn_mut()) } else { quote!(&#tokens) };
                 let found = quote!((match #borrowed { #only => ::core::option::Option::Some(#name), _ => ::core::option::Option::None }));
                 let view = self.view(Value::Outer(place.derived(&text(&only), found)), Some(rank), name)?;
-                self.region.arrays[view.array].name = name.to_string();
+                self.region.arrays[view.array].name = name_of(name);
                 self.names.read_only.extend((!is_mutable).then_some(view.array));
                 Value::View(view)
             } else {
@@ -192,7 +192,7 @@ impl<'a> Lifter<'a> {
         match self.eval(a)? {
             Value::Outer(place)
                 if !self.context.assigned.contains(&place.name)
-                    && root_variable(a).is_some_and(|root| root == place.root() || place.away.is_some()) =>
+                    && root_variable(a).is_some_and(|root| name_of(root) == place.root() || place.away.is_some()) =>
             {
                 let tokens = &place.tokens;
                 self.flag(place.derived(&format!("== {}", names.join(" ")), quote!((#tokens == #b))), b)

@@ -3,12 +3,11 @@
 use std::rc::Rc;
 
 use proc_macro2::Ident;
-use syn::ext::IdentExt;
 
 use super::value::Value;
 use super::{Lift, Lifter, unsupported};
 use crate::ir::{ArrayId, Expr, Refusal, Ty};
-use crate::syntax::{Place, hygiene};
+use crate::syntax::{Place, hygiene, name_of};
 
 #[derive(Default)]
 pub struct Names<'a> {
@@ -74,7 +73,7 @@ impl Drop for Scope {
 impl Names<'_> {
     /// `None` if the name comes from outside the region.
     pub fn find(&self, name: &Ident) -> Lift<Option<usize>> {
-        let text = name.unraw().to_string();
+        let text = name_of(name);
         if self.capitalised.contains(&text) {
             let reason = format!("`{name}` in a pattern may be a constant or a new variable");
             let way_out = "give a variable a lower-case name, or a constant a path such as `self::LIMIT`";
@@ -115,7 +114,7 @@ impl<'a> Lifter<'a> {
     }
 
     pub(super) fn bind_name(&mut self, pattern: &syn::PatIdent, value: Value<'a>) -> Lift<()> {
-        let name = pattern.ident.unraw().to_string();
+        let name = name_of(&pattern.ident);
         let value = match (self.copied(value, pattern)?, self.context.ranks.get(&name)) {
             (Value::Array(array), _) => {
                 self.region.arrays[array].name = name.clone();

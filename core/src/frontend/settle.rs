@@ -8,7 +8,7 @@ use super::{Lifted, Lifter, unsupported};
 use crate::ir::{
     Affine, Array, ArrayId, Checked, Expr, Exprs, Id, Kind, MapId, Node, Op, Refusal, Role, Step, Store, Ty,
 };
-use crate::syntax::hygiene;
+use crate::syntax::{hygiene, name_of};
 
 /// The statements that have to stay outside the region.
 type Blamed = Vec<(usize, Refusal)>;
@@ -100,7 +100,7 @@ impl Lifter<'_> {
 
     fn output(&mut self, variable: usize) -> Option<(Source, Ty)> {
         let variable = &self.names.variables[variable];
-        let name = variable.name.to_string();
+        let name = name_of(&variable.name);
         let array = match variable.value {
             _ if self.context.deferred.contains(&name) => return None,
             Value::Scalar(value) if self.region.exprs.is_invariant(value) => {

@@ -9,7 +9,7 @@ use super::iteration::Iteration;
 use super::ragged::Ragged;
 use super::{Lift, Lifter, unsupported};
 use crate::ir::{Affine, ArrayId, Expr, Kind, Node, Op, Refusal};
-use crate::syntax::{Place, spelling};
+use crate::syntax::{Place, name_of_field};
 
 #[derive(Clone)]
 pub enum Value<'a> {
@@ -68,7 +68,7 @@ impl Value<'_> {
     pub fn position(&self, member: &syn::Member) -> Option<usize> {
         let Self::Tuple(parts) = self else { return None };
         match (parts.last()?, member) {
-            (Self::Fields(names), _) => names.iter().position(|name| spelling(name) == spelling(member)),
+            (Self::Fields(names), _) => names.iter().position(|name| name_of_field(name) == name_of_field(member)),
             (_, syn::Member::Unnamed(number)) => Some(number.index as usize),
             _ => None,
         }

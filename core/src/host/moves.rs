@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use syn::visit::{self, Visit};
 
 use crate::frontend::Context;
-use crate::syntax::{Mentions, Place, bare, has_word, is_among, is_assignment, rank_of_type, words};
+use crate::syntax::{Mentions, Place, bare, has_word, is_among, is_assignment, name_of, rank_of_type, words};
 
 /// Methods of arrays that only borrow them, besides those whose names end in `_mut` or `_inplace`.
 const BORROWING: &str = "dim raw_dim shape len len_of nrows ncols is_empty assign fill scaled_add zip_mut_with slice \
@@ -87,7 +87,7 @@ impl Variables {
 }
 
 fn declared(pattern: &syn::Pat, kind: Declared) -> Option<(String, Declared)> {
-    if let syn::Pat::Ident(own) = pattern { Some((own.ident.to_string(), kind)) } else { None }
+    if let syn::Pat::Ident(own) = pattern { Some((name_of(&own.ident), kind)) } else { None }
 }
 
 /// By the first word, which is not `Option`, say.
@@ -123,7 +123,7 @@ struct Mutable(FxHashSet<String>);
 
 impl Visit<'_> for Mutable {
     fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
-        self.0.extend(pattern.mutability.map(|_| pattern.ident.to_string()));
+        self.0.extend(pattern.mutability.map(|_| name_of(&pattern.ident)));
     }
 }
 
@@ -162,7 +162,7 @@ impl Finder<'_> {
         let text = |position: usize| tokens.get(position).map(TokenTree::to_string).unwrap_or_default();
         for (position, token) in tokens.iter().enumerate() {
             let (name, before) = match token {
-                TokenTree::Ident(name) => (syn::ext::IdentExt::unraw(name).to_string(), position.wrapping_sub(1)),
+                TokenTree::Ident(name) => (name_of(name), position.wrapping_sub(1)),
                 TokenTree::Group(group) => {
                     self.tokens(group.stream());
                     continue;

@@ -14,7 +14,7 @@ use syn::visit_mut::{self, VisitMut};
 use super::borrows::Borrows;
 use super::departures;
 use crate::ir::Op;
-use crate::syntax::{Mentions, Place, is_assignment, spelling};
+use crate::syntax::{Mentions, Place, is_assignment, name_of, spelling};
 
 #[derive(Clone)]
 pub struct NameArrays(Rc<Names>);
@@ -101,9 +101,7 @@ impl NameArrays {
         let syn::Expr::Index(index) = expr else { return None };
         let is_position = match &*index.index {
             syn::Expr::Range(_) | syn::Expr::Reference(_) | syn::Expr::Tuple(_) => false,
-            syn::Expr::Path(path) => {
-                path.path.get_ident().is_none_or(|name| !self.0.untyped.contains(&name.to_string()))
-            }
+            syn::Expr::Path(path) => path.path.get_ident().is_none_or(|name| !self.0.untyped.contains(&name_of(name))),
             syn::Expr::Call(_) | syn::Expr::MethodCall(_) | syn::Expr::Macro(_) => {
                 !may_resize(expr, Place::of(&index.expr)?.root())
             }

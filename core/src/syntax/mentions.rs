@@ -2,10 +2,9 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use rustc_hash::FxHashSet;
-use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 
-use super::{Place, bare, is_assignment, last_name};
+use super::{Place, bare, is_assignment, last_name, name_of};
 
 #[derive(Default)]
 pub struct Mentions<'a> {
@@ -57,7 +56,7 @@ impl<'a> Mentions<'a> {
         for token in tokens {
             match token {
                 TokenTree::Group(group) => self.words(group.stream()),
-                TokenTree::Ident(name) => self.names.extend([name.unraw().to_string()]),
+                TokenTree::Ident(name) => self.names.extend([name_of(&name)]),
                 TokenTree::Literal(text) => {
                     let text = text.to_string();
                     self.names.extend(text.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_string));
@@ -104,9 +103,7 @@ pub fn root_variable(target: &syn::Expr) -> Option<&syn::Ident> {
 impl<'a> Visit<'a> for Mentions<'a> {
     fn visit_expr(&mut self, expr: &'a syn::Expr) {
         match expr {
-            syn::Expr::Path(path) => {
-                self.names.extend(path.path.segments.first().map(|first| first.ident.unraw().to_string()))
-            }
+            syn::Expr::Path(path) => self.names.extend(path.path.segments.first().map(|first| name_of(&first.ident))),
             syn::Expr::MethodCall(call) => self.methods.extend([call.method.to_string()]),
             syn::Expr::Assign(assign) => {
                 if let syn::Expr::Tuple(tuple) = bare(&assign.right) {
@@ -129,7 +126,7 @@ impl<'a> Visit<'a> for Mentions<'a> {
     }
 
     fn visit_pat_ident(&mut self, pattern: &'a syn::PatIdent) {
-        self.bound.push(pattern.ident.unraw().to_string());
+        self.bound.push(name_of(&pattern.ident));
         visit::visit_pat_ident(self, pattern);
     }
 

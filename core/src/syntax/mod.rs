@@ -5,7 +5,7 @@ mod names;
 mod place;
 
 pub use mentions::{Mentions, root_variable};
-pub use names::{hygiene, is_among, is_real_type, last_name, path_key, rank_of_type, segments};
+pub use names::{hygiene, is_among, is_real_type, last_name, name_of, name_of_field, path_key, rank_of_type, segments};
 pub use place::{Access, Place};
 use proc_macro2::TokenTree;
 use quote::ToTokens;
@@ -30,7 +30,7 @@ pub fn spelling(code: impl ToTokens) -> String {
 /// The names and keywords, in order.
 pub fn words(code: impl ToTokens) -> Vec<String> {
     let of_token = |token| match token {
-        TokenTree::Ident(name) => vec![name.to_string()],
+        TokenTree::Ident(name) => vec![name_of(&name)],
         TokenTree::Group(group) => words(group.stream()),
         _ => Vec::new(),
     };

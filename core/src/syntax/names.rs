@@ -1,8 +1,21 @@
 //! Names as text, and what they suggest. The macro cannot resolve one, so rustc confirms whatever rests on a guess.
 
 use proc_macro2::Ident;
+use syn::ext::IdentExt;
 
 use super::bare;
+
+/// Without any `r#`. Variables and fields are always compared by this.
+pub fn name_of(name: &Ident) -> String {
+    name.unraw().to_string()
+}
+
+pub fn name_of_field(member: &syn::Member) -> String {
+    match member {
+        syn::Member::Named(name) => name_of(name),
+        syn::Member::Unnamed(number) => number.index.to_string(),
+    }
+}
 
 /// Stable Rust shows a span's syntax context only in its debug form, as `#12 bytes(..)`.
 pub fn hygiene(name: &Ident) -> String {
@@ -16,7 +29,7 @@ pub fn last_name(path: &syn::Path) -> &Ident {
 
 /// The spelling of a path, without generic arguments.
 pub fn path_key(path: &syn::Path) -> String {
-    let names = Vec::from_iter(path.segments.iter().map(|segment| segment.ident.to_string()));
+    let names = Vec::from_iter(path.segments.iter().map(|segment| name_of(&segment.ident)));
     format!("{}{}", if path.leading_colon.is_some() { "::" } else { "" }, names.join("::"))
 }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
 
-use super::{bare, hygiene, last_name};
+use super::{bare, hygiene, last_name, name_of, name_of_field};
 
 #[derive(Clone)]
 pub struct Place {
@@ -45,10 +45,7 @@ impl Place {
     pub fn of_path(path: &syn::ExprPath) -> Self {
         let tokens = path.to_token_stream();
         let last = last_name(&path.path);
-        let name = path
-            .path
-            .get_ident()
-            .map_or_else(|| tokens.to_string().replace(' ', ""), |name| syn::ext::IdentExt::unraw(name).to_string());
+        let name = path.path.get_ident().map_or_else(|| tokens.to_string().replace(' ', ""), name_of);
         Self { tokens, name, hygiene: hygiene(last), span: last.span(), matched: false, away: None, pointer: None }
     }
 
@@ -68,7 +65,7 @@ impl Place {
 
     /// As an argument of the callee `program`. If it comes from a callee further out, that one's home stays in charge.
     pub fn lent(self, program: u64, parameter: Option<&Ident>) -> Self {
-        let argument = Some((self.clone(), parameter.map(Ident::to_string).unwrap_or_default()));
+        let argument = Some((self.clone(), parameter.map(name_of).unwrap_or_default()));
         Self { away: self.away.clone().or_else(|| Some(Away { program, argument, writes: false }.into())), ..self }
     }
 
@@ -121,7 +118,7 @@ impl Place {
 
     pub fn field(self, member: &syn::Member) -> Self {
         let tokens = &self.tokens;
-        let name = format!("{}.{}", self.name, member.to_token_stream());
+        let name = format!("{}.{}", self.name, name_of_field(member));
         Self { tokens: quote_spanned!(self.span=> #tokens.#member), name, matched: false, pointer: None, ..self }
     }
 

@@ -230,6 +230,38 @@ crate::cases!(
         }
         r#gain
     }
+
+    #[program(strict)]
+    fn a_raw_identifier_that_a_loop_declares_and_assigns(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
+        for i in 0..a.len() {
+            let mut r#in = 0.5;
+            r#in += a[i];
+            out[i] = r#in;
+        }
+    }
+
+    #[program]
+    #[allow(deprecated)]
+    fn a_raw_closure_that_is_bound_again(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
+        let r#fn = |x: f64| x + 1.0;
+        std::hint::black_box(r#fn(0.0));
+        let r#fn = std::hint::black_box(f64::abs);
+        for i in 0..a.len() {
+            out[i] = r#fn(a[i]);
+        }
+    }
+
+    #[program(strict)]
+    fn a_field_in_both_spellings(a: &ArrayRef1<f64>, out: &mut ArrayRef1<f64>) {
+        struct State {
+            gain: f64,
+        }
+        let mut state = std::hint::black_box(State { gain: 1.0 });
+        state.r#gain = 2.0;
+        for i in 0..a.len() {
+            out[i] = state.gain * a[i];
+        }
+    }
 );
 
 /// The macro's own `i` and `scale` are not the caller's.
