@@ -13,9 +13,10 @@ const MOST_PROBES: usize = 48;
 
 /// Macros and attributes that are commonly in scope. Importing such a name would find them.
 const MACROS: &str = "allow array assert assert_eq assert_ne azip bench cfg cold column concat concatenate dbg \
-                      debug_assert debug_assert_eq deny deprecated derive doc env eprint eprintln expect feature file \
-                      forbid format ignore include inline line link matches panic par_azip path print println program \
-                      repr s stack stringify test todo unimplemented unreachable used vec warn write writeln";
+                      debug_assert debug_assert_eq debug_assert_ne deny deprecated derive doc env eprint eprintln \
+                      expect feature file forbid format ignore include inline line link matches panic par_azip path \
+                      print println program repr s stack stringify test todo unimplemented unreachable used vec warn \
+                      write writeln";
 /// Paths that start with these lead to no program.
 const LIBRARIES: &str = "std core alloc ndarray foehn rayon mem cmp array iter drop size_of f16 f128 i128 u128 char str \
                          Self Option Box Rc Arc String Range Array ArrayRef ArrayView ArrayViewMut ArrayBase Field";

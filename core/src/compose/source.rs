@@ -7,17 +7,17 @@ use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 
 use super::library::Function;
-use super::probes::is_conditional;
+use super::probes::{is_conditional, is_macro};
 use crate::attribute::Options;
 use crate::explain::{Lines, listing};
-use crate::syntax::{ElideLifetimes, Mentions, has_word, hygiene, name_of, spelling, words};
+use crate::syntax::{ElideLifetimes, Mentions, has_word, hygiene, last_name, name_of, spelling, words};
 
 /// In bytes. So long a function gains little from being fused with its neighbours.
 const LONGEST_SOURCE: usize = 30_000;
 
 /// `own_type` is that of the `impl` block.
 pub fn function(function: &syn::ImplItemFn, own_type: Option<&Ident>, options: &Options) -> Function {
-    let source = check(function, options).and_then(|()| source(function, own_type));
+    let source = check(function, options).and_then(|()| source(function, own_type).map_err(str::to_string));
     Function {
         name: function.sig.ident.to_string(),
         fast_math: options.fast_math,
@@ -25,7 +25,7 @@ pub fn function(function: &syn::ImplItemFn, own_type: Option<&Ident>, options: &
         guesses: options.guesses.clone(),
         listing: if source.is_ok() { listing(&function.sig, &function.block) } else { Literal::string("") },
         lines: Literal::string(source.as_ref().map_or("", |(_, lines)| lines)),
-        source: source.map(|(text, _)| text).map_err(str::to_string),
+        source: source.map(|(text, _)| text),
         parsed: Default::default(),
     }
 }
@@ -37,7 +37,7 @@ pub fn weight(signature: &syn::Signature, body: &syn::Block) -> usize {
     if gives_value && !has_arrays && Mentions::in_block(body).loops.is_empty() { 1 } else { 8 }
 }
 
-fn check(function: &syn::ImplItemFn, options: &Options) -> Result<(), &'static str> {
+fn check(function: &syn::ImplItemFn, options: &Options) -> Result<(), String> {
     let syn::ImplItemFn { attrs, sig, block, .. } = function;
     let mentions = Mentions::of(|mentions| mentions.visit_impl_item_fn(function));
     let is_plain = sig.asyncness.is_none() && sig.abi.is_none() && matches!(sig.safety, syn::Safety::Default);
@@ -58,7 +58,32 @@ fn check(function: &syn::ImplItemFn, options: &Options) -> Result<(), &'static s
         (!block.stmts.iter().all(is_hoistable), "it declares an item other than a constant"),
         (has_twins(function.to_token_stream(), &mentions.bound), "a macro gives two of its variables one name"),
     ];
-    faults.into_iter().find(|&(is_found, _)| is_found).map_or(Ok(()), |(_, reason)| Err(reason))
+    let fault = faults.into_iter().find(|&(is_found, _)| is_found).map(|(_, reason)| reason.to_string());
+    fault.or_else(|| inner_declaration(block)).map_or(Ok(()), Err)
+}
+
+/// Why the body may use a name that its home cannot see, since only the outermost items are copied there.
+fn inner_declaration(body: &syn::Block) -> Option<String> {
+    struct Finder(Option<String>);
+    impl Visit<'_> for Finder {
+        fn visit_item(&mut self, _: &syn::Item) {
+            self.0.get_or_insert("it declares an item in an inner block".into());
+        }
+
+        fn visit_stmt_macro(&mut self, call: &syn::StmtMacro) {
+            let name = last_name(&call.mac.path).to_string();
+            if !is_macro(&name) {
+                self.0.get_or_insert(format!("it uses the macro `{name}!`"));
+            }
+        }
+    }
+    let mut finder = Finder(None);
+    body.stmts.iter().filter(|statement| !is_item(statement)).for_each(|statement| finder.visit_stmt(statement));
+    finder.0
+}
+
+fn is_item(statement: &syn::Stmt) -> bool {
+    matches!(statement, syn::Stmt::Item(_))
 }
 
 /// Whether `f64` and `1` are valid arguments.
@@ -114,6 +139,8 @@ fn source(function: &syn::ImplItemFn, own_type: Option<&Ident>) -> Result<(Strin
     let generics = std::mem::take(&mut signature.generics);
     ElideLifetimes.visit_signature_mut(&mut signature);
     ElideLifetimes.visit_block_mut(&mut body);
+    // An item after an early `return` would end up in an `else`.
+    body.stmts.sort_by_key(|statement| !is_item(statement));
     without_returns(&mut body.stmts);
     let (syn::Signature { ident, inputs, output, .. }, clause) = (signature, &generics.where_clause);
     let source = without_self(quote!(fn #ident #generics(#inputs) #output #clause #body), own_type).to_string();

@@ -104,6 +104,11 @@ impl Visit<'_> for Constants {
         call.args.iter().for_each(|argument| self.visit_expr(argument));
     }
 
+    /// Only these two can name a `static mut`, and no caller gets past either.
+    fn visit_expr_unsafe(&mut self, _: &syn::ExprUnsafe) {}
+
+    fn visit_expr_raw_addr(&mut self, _: &syn::ExprRawAddr) {}
+
     fn visit_item(&mut self, _: &syn::Item) {}
 }
 

@@ -211,3 +211,69 @@ mod overriding {
         assert_eq!(crate::compare(scaled).compiled, 0);
     }
 }
+
+/// A program's home reads its constants from outside the body, where some names do not reach.
+mod inner_names {
+    use foehn::program;
+    use ndarray::prelude::*;
+
+    use crate::{FUSED, compare, pointwise};
+
+    #[program]
+    fn after_a_return(x: f64) -> f64 {
+        if x < 0.0 {
+            return 0.0;
+        }
+        const GAIN: f64 = 2.0;
+        GAIN * x
+    }
+
+    #[program]
+    fn in_a_block(x: f64) -> f64 {
+        if x < 0.0 {
+            use std::f64::consts::PI;
+            const GAIN: f64 = 2.0;
+            GAIN * PI
+        } else {
+            x
+        }
+    }
+
+    macro_rules! declare {
+        ($name:ident) => {
+            const $name: f64 = 2.0;
+        };
+    }
+
+    #[program]
+    fn from_a_macro(x: f64) -> f64 {
+        declare!(GAIN);
+        const TWICE: f64 = 2.0 * GAIN;
+        GAIN * x + TWICE
+    }
+
+    static mut OFFSET: f64 = 1.0;
+
+    #[program]
+    #[allow(unsafe_code)]
+    fn from_a_static(x: f64) -> f64 {
+        let address = &raw const OFFSET;
+        x + unsafe { OFFSET + *address }
+    }
+
+    pointwise! {
+        #[program(strict)]
+        fn inlined(a, j, i) { after_a_return(a[[j, i]]) }
+    }
+
+    pointwise! {
+        #[program]
+        fn called(a, j, i) { in_a_block(a[[j, i]]) + from_a_macro(a[[j, i]]) + from_a_static(a[[j, i]]) }
+    }
+
+    #[test]
+    fn constants_may_be_declared_anywhere() {
+        assert_eq!(compare(inlined), FUSED);
+        assert_eq!(compare(called).compiled, 0);
+    }
+}
