@@ -4,11 +4,10 @@ use std::rc::Rc;
 
 use syn::spanned::Spanned;
 
+use super::iteration::{Bounds, Iteration};
 use super::value::Value;
 use super::{Lift, Lifter, unsupported};
 use crate::ir::{Affine, Expr, Kind, Op, Refusal};
-
-use super::iteration::{Bounds, Iteration};
 
 impl<'a> Lifter<'a> {
     /// `None` if the method does not make one iterator of another.

@@ -33,11 +33,10 @@ mod value;
 mod views;
 mod whiles;
 
-use syn::spanned::Spanned;
-
 pub use context::Context;
 pub use homes::{Survey, survey};
 pub use links::{Constructor, Links, OuterArray, Output, Source, Target};
+use syn::spanned::Spanned;
 
 use crate::explain::Marked;
 use crate::ir::{Loop, LoopKind, Mismatch, Origin, Refusal, Region, Step};
