@@ -9,7 +9,7 @@ use ndarray::Dimension;
 
 use crate::cuda::{open, wait};
 use crate::scalar::Scalar;
-use crate::target::with_value;
+use crate::state::with_value;
 use crate::{Field, Target, on};
 
 thread_local! {

@@ -29,6 +29,7 @@ mod bounds;
 #[cfg_attr(not(feature = "cuda"), path = "cuda/absent.rs")]
 mod cuda;
 mod debug;
+mod environment;
 mod explain;
 mod export;
 mod field;
@@ -45,6 +46,7 @@ mod real;
 mod reduce;
 mod run;
 mod scalar;
+mod state;
 mod target;
 #[doc(hidden)]
 pub mod testing;

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::sync::LazyLock;
 
-use crate::target::{choose, variable};
+use crate::environment::{choose, variable};
 
 /// An instruction set that kernels are compiled for. Outside x86-64 there is only the baseline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -3,7 +3,9 @@
 use std::cell::Cell;
 use std::str::FromStr;
 use std::sync::LazyLock;
-use std::thread::LocalKey;
+
+use crate::environment::{choose, variable};
+use crate::state::with_value;
 
 /// A way to run programs. The default is the environment variable `FOEHN_TARGET`. Without that, loops run on the GPU if
 /// one of their fields is there, and else on the CPU.
@@ -49,30 +51,4 @@ impl Target {
 /// ```
 pub fn on<R>(target: Target, work: impl FnOnce() -> R) -> R {
     with_value(&CHOSEN, Some(target), work)
-}
-
-/// Sets `cell` while `work` runs, and puts its value back even after a panic.
-pub(crate) fn with_value<T, R>(cell: &'static LocalKey<Cell<T>>, value: T, work: impl FnOnce() -> R) -> R {
-    struct Restore<T: 'static>(&'static LocalKey<Cell<T>>, Option<T>);
-    impl<T> Drop for Restore<T> {
-        fn drop(&mut self) {
-            self.0.set(self.1.take().expect("dropped once"));
-        }
-    }
-    let _restore = Restore(cell, Some(cell.replace(value)));
-    work()
-}
-
-/// The value of an environment variable, unless it is unset or empty.
-pub(crate) fn variable<T: FromStr<Err = String>>(name: &str) -> Result<Option<T>, String> {
-    let text = std::env::var_os(name).filter(|text| !text.is_empty());
-    text.map(|text| text.to_string_lossy().parse().map_err(|error| format!("{name}: {error}"))).transpose()
-}
-
-pub(crate) fn choose<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> Result<T, String> {
-    let found = choices.iter().find(|(choice, _)| choice.eq_ignore_ascii_case(name.trim()));
-    found.map(|&(_, value)| value).ok_or_else(|| {
-        let names: Vec<_> = choices.iter().map(|&(choice, _)| choice).collect();
-        format!("unknown {what} `{name}`; choose one of: {}", names.join(", "))
-    })
 }

@@ -6,7 +6,7 @@ use crate::link::Hints;
 pub use crate::machine::Isa;
 #[cfg(feature = "mpi")]
 pub use crate::mpi::{Traffic, engine::trial::on_random_ranks, ranks};
-use crate::target::with_value;
+use crate::state::with_value;
 
 pub const HAS_MPI: bool = cfg!(feature = "mpi");
 

@@ -5,13 +5,14 @@ use rustc_hash::FxHashMap;
 use super::batch::{Batch, Bindings};
 use super::driver::Memory;
 use super::failures::{Failure, Failures};
-use super::{Device, GpuError, device, fail, lock};
+use super::{Device, GpuError, device, fail};
 use crate::kernel::ScalarBytes;
 use crate::link::{RawArray, Region};
 use crate::plan::gpu::{Plan, Use};
 use crate::plan::{FIRST_OUTER_SLOT, SCRATCH_SLOT, Tree};
 use crate::profile::{self, Activity, timed};
 use crate::run::{MOST_PLANS, aliased, extend_key, swap_handles};
+use crate::state::lock;
 use crate::testing::{Counts, TUNING};
 
 #[derive(Default)]

@@ -10,7 +10,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use super::driver::{Driver, Memory};
-use super::{GpuError, device, fail, lock};
+use super::{GpuError, device, fail};
+use crate::state::lock;
 
 /// Each element costs a round trip, so after this many the whole field moves.
 const MOST_ELEMENTS: usize = 64;

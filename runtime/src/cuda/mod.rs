@@ -26,7 +26,7 @@ use rustc_hash::FxHashMap;
 use crate::Target;
 use crate::gpu::{GpuError, fail};
 use crate::link::RawArray;
-use crate::mpi::lock;
+use crate::state::lock;
 
 struct Device {
     driver: Driver,

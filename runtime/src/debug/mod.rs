@@ -6,7 +6,7 @@ mod replay;
 mod trap;
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 pub(crate) use compare::Comparison;
 pub(crate) use copies::Copies;
@@ -15,6 +15,7 @@ pub(crate) use trap::{note, trap_noted};
 use crate::kernel::ScalarBytes;
 use crate::link::{Known, RawArray, Region};
 use crate::profile::{Activity, timed_as_one};
+use crate::state::lock;
 use crate::watch::{Check, Wishes, tell};
 
 /// A region with its arguments.
@@ -47,7 +48,7 @@ pub(crate) unsafe fn before(launch: Launch) -> Option<()> {
 fn warn_once(known: &Known, region: &Region, what: &str) {
     static GIVEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     let warning = format!("foehn: the region at {} {what}\n", known.start_of(region.id.1));
-    if GIVEN.lock().unwrap_or_else(PoisonError::into_inner).insert(warning.clone()) {
+    if lock(&GIVEN).insert(warning.clone()) {
         tell(&warning);
     }
 }

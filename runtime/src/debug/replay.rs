@@ -1,7 +1,7 @@
 //! Runs a region one step at a time, with every temporary stored whole, so that each step's results can be looked at.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::Launch;
 use super::copies::{Index, Owned, indices};
@@ -9,6 +9,7 @@ use crate::bounds::DIMS;
 use crate::kernel::Axis;
 use crate::link::{Access, Array, Kind, Mode, RawArray, Region, Step, Subscript};
 use crate::run::dispatch;
+use crate::state::lock;
 
 pub type Point = [isize; DIMS];
 
@@ -116,7 +117,7 @@ impl<'a> Replay<'a> {
 fn alone(region: &'static Region, step: &'static Step) -> &'static Region {
     static MADE: Mutex<BTreeMap<[usize; 2], &'static Region>> = Mutex::new(BTreeMap::new());
     let key = [std::ptr::from_ref(region).addr(), std::ptr::from_ref(step).addr()];
-    let mut made = MADE.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut made = lock(&MADE);
     let sibling = made.range([key[0], 0]..=[key[0], usize::MAX]).next().map(|(_, own)| own.arrays);
     made.entry(key).or_insert_with(|| {
         let outer = |array: &Array| Array { kind: Kind::Outer { may_alias: false, swaps_handle: false }, ..*array };

@@ -1,11 +1,13 @@
 //! Keeps programs working after `fork`, which Python's `multiprocessing` uses. The child has rayon's global pool but
 //! none of its threads, so work that waits for them would never end.
 
+use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::state::lock;
 
 /// The forks that lie between the first call of an export and this process.
 static FORKS: AtomicUsize = AtomicUsize::new(0);
@@ -29,7 +31,7 @@ pub fn with_live_threads<R: Send>(work: impl FnOnce() -> R + Send) -> R {
 /// It is leaked, since a later child could not end its threads.
 fn pool_after(forks: usize) -> &'static ThreadPool {
     static POOL: Mutex<Option<(usize, &ThreadPool)>> = Mutex::new(None);
-    let mut pool = POOL.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut pool = lock(&POOL);
     pool.take_if(|&mut (own, _)| own != forks);
     let start = || ThreadPoolBuilder::new().build().unwrap_or_else(|error| panic!("cannot start threads: {error}"));
     pool.get_or_insert_with(|| (forks, Box::leak(Box::new(start())))).1

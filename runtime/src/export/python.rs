@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::ffi::{CStr, CString};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use ndarray::ArrayD;
 use numpy::npyffi::{_PyArray_GET_ITEM_DATA, NPY_ARRAY_WRITEABLE};
@@ -18,6 +18,7 @@ use super::interfaces::python::Signature;
 use super::kind::{Element, Kind, Primitive, TypeCode, with_primitives};
 use super::outcome::{Value, Values};
 use super::{Export, overlap};
+use crate::state::lock;
 
 /// Adds every `#[program(export)]` in the build to a PyO3 module. It needs the feature `python`.
 ///
@@ -203,7 +204,7 @@ struct Loan(usize);
 impl Loan {
     fn take(export: &Export, arguments: &[Descriptor]) -> Result<Self, Failure> {
         let arrays = || export.present(arguments).filter(|(_, kind, _)| !kind.is_value());
-        let mut lent = LENT.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut lent = lock(&LENT);
         for (name, kind, own) in arrays() {
             if lent.iter().any(|(_, is_written, other)| (kind.writable || *is_written) && overlap::between(own, other))
             {
@@ -218,6 +219,6 @@ impl Loan {
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        LENT.lock().unwrap_or_else(PoisonError::into_inner).retain(|&(id, ..)| id != self.0);
+        lock(&LENT).retain(|&(id, ..)| id != self.0);
     }
 }

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use jzon::JsonValue;
+
+use crate::state::lock;
 
 pub struct Facts {
     pub id: u64,
@@ -45,12 +47,12 @@ static KNOWN: Mutex<BTreeMap<u64, &'static Known>> = Mutex::new(BTreeMap::new())
 
 impl Known {
     pub fn add(facts: &'static Facts) {
-        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&KNOWN);
         known.entry(facts.id).or_insert_with(|| Box::leak(Box::new(Self { facts, json: OnceLock::new() })));
     }
 
     pub fn find(program: u64) -> Option<&'static Self> {
-        KNOWN.lock().unwrap_or_else(PoisonError::into_inner).get(&program).copied()
+        lock(&KNOWN).get(&program).copied()
     }
 
     pub fn json(&self) -> &JsonValue {

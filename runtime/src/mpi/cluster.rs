@@ -3,9 +3,9 @@
 use std::fmt::{self, Display};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use super::part::lock;
 use super::post::{Post, Wire};
 use crate::scalar::Scalar;
+use crate::state::lock;
 
 /// The ranks that run a model together. Every rank runs the same code, and stores only its part of each field.
 ///

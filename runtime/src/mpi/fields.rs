@@ -2,10 +2,11 @@
 
 use ndarray::{Array, ArrayRef, ArrayViewMut, Axis, CowArray, Dimension, IntoDimension};
 
-use super::part::{Part, lock};
+use super::part::Part;
 use super::post::{from_bytes, to_bytes};
 use crate::Field;
 use crate::scalar::Scalar;
+use crate::state::lock;
 
 impl<T: Scalar, D: Dimension> Field<T, D> {
     /// The values that this rank owns. They are a copy if the field is distributed.

@@ -23,7 +23,5 @@ pub use cluster::{Cluster, ClusterError};
 pub use compare::{Mismatch, compare};
 pub use decomposition::Decomposition;
 pub(crate) use part::Part;
-#[cfg(feature = "cuda")]
-pub(crate) use part::lock;
 #[cfg(feature = "mpi")]
 pub use {post::Traffic, threads::ranks};

@@ -1,7 +1,7 @@
 //! What one rank stores of a distributed field.
 
+use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ndarray::{Array1, ArrayViewMut, Dimension, ShapeBuilder, s};
 
@@ -11,6 +11,7 @@ use crate::field::Residence;
 use crate::link::{RawArray, Sink};
 use crate::memory::CACHE_LINE;
 use crate::scalar::Scalar;
+use crate::state::lock;
 use crate::{Field, Field1};
 
 /// Rows of this many bytes start on cache lines. Shorter ones would waste too much.
@@ -58,11 +59,6 @@ pub struct Halo {
 
 /// Bytes that start on a cache line. They are a field, so that they can stay on a GPU.
 pub struct Buffer(Field1<u64>);
-
-/// A panic ends all ranks, so what it leaves half done does not matter.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// The axes from the slowest in memory to the fastest. Those that an array lacks come first.
 pub fn memory_order(strides: &[isize]) -> Order {

@@ -7,8 +7,8 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use super::Cluster;
-use super::part::lock;
 use super::post::Wire;
+use crate::state::lock;
 
 #[derive(Default)]
 struct Letterbox {

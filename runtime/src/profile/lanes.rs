@@ -8,6 +8,7 @@ use super::trace::{Event, What};
 use super::{Activity, Timer};
 use crate::link::RegionId;
 use crate::plan::{Job, Outline};
+use crate::state::lock;
 
 pub struct Stopwatch<'a> {
     outline: &'a Arc<Outline>,
@@ -30,7 +31,7 @@ impl<'a> Stopwatch<'a> {
 
     /// `run` runs a lane, and calls its argument after each call of a kernel.
     pub fn lane(&self, seat: usize, run: impl FnOnce(&mut dyn FnMut(Job))) {
-        let mut seat = self.seats[seat].lock().unwrap_or_else(PoisonError::into_inner);
+        let mut seat = lock(&self.seats[seat]);
         let start = Instant::now();
         let mut last = start;
         run(&mut |job| {

@@ -1,12 +1,13 @@
 //! The sums that a profile is made from.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::Activity;
 use super::trace::Event;
 use crate::plan::Outline;
+use crate::state::lock;
 use crate::watch::Decline;
 
 /// Some twenty megabytes of a trace. The sums go on after that.
@@ -65,7 +66,7 @@ impl Ledger {
     }
 
     pub fn books(&self) -> MutexGuard<'_, Books> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

@@ -19,7 +19,7 @@ pub(crate) use rows::{Row, table};
 pub(crate) use trace::trace;
 
 use crate::link::RegionId;
-use crate::target::with_value;
+use crate::state::with_value;
 use crate::watch::{self, Decline, Watcher, Wishes};
 
 /// What time is spent on, besides kernels on this processor.

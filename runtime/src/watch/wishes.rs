@@ -7,10 +7,10 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 
 use super::Watcher;
+use crate::environment::{choose, variable};
 use crate::explain::Report;
 use crate::profile::Ledger;
 use crate::run::Memory;
-use crate::target::{choose, variable};
 
 pub(crate) struct Wishes {
     explain: Destinations<false>,

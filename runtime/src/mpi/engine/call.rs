@@ -12,12 +12,13 @@ use super::problem::{Keeping, Views};
 use super::schedule::{Action, Fetch, Round, Route, Schedule};
 use super::task::{Slot, Task};
 use crate::kernel::ScalarBytes;
-use crate::mpi::part::{Buffer, Halo, Storage, lock};
+use crate::mpi::part::{Buffer, Halo, Storage};
 use crate::mpi::post::Post;
 use crate::plan::Tree;
 use crate::plan::chain::{Code, Stage};
 use crate::plan::reductions::Reduction;
 use crate::reduce::ACCUMULATOR_BYTES;
+use crate::state::lock;
 
 /// How many answers a field keeps, and how many temporaries a rank keeps the memory of.
 const MOST_HALOS: usize = 16;

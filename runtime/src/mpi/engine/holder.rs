@@ -8,8 +8,9 @@ use super::selection::{Memory, Selection};
 use crate::bounds::{Bounds, DIMS};
 use crate::link::RawArray;
 use crate::mpi::layout::{Layout, Split};
-use crate::mpi::part::{Part, Storage, lock, memory_order};
+use crate::mpi::part::{Part, Storage, memory_order};
 use crate::mpi::post::Post;
+use crate::state::lock;
 
 pub enum Holder<'a> {
     /// An ordinary array, of which every rank has all.

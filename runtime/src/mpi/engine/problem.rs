@@ -8,11 +8,12 @@ use super::spread::{self, Spread};
 use crate::bounds::{Bounds, DIMS, Order, Points};
 use crate::link::{RawArray, Region};
 use crate::mpi::layout::{Layout, Split};
-use crate::mpi::part::{lock, memory_order};
+use crate::mpi::part::memory_order;
 use crate::mpi::post::Post;
 use crate::mpi::{Cluster, Part};
 use crate::plan::chain::{Stage, Store, Traffic};
 use crate::plan::{Tree, fills, unroll};
+use crate::state::lock;
 
 /// The caller's arrays.
 pub struct Views<'a> {

@@ -7,13 +7,13 @@ use super::schedule::reduction;
 use crate::bounds::{Bounds, DIMS, Order};
 use crate::kernel::ScalarBytes;
 use crate::link::{Mode, RawArray, Region};
-use crate::mpi::part::lock;
 use crate::plan::chain::{Access, Chain, Code, Home, Placement, Stage, Store};
 use crate::plan::reductions::Reduction;
 use crate::plan::{FIRST_OUTER_SLOT, Plan, Tree};
 use crate::profile::{self, Activity, timed};
 use crate::reduce::ACCUMULATOR_BYTES;
 use crate::run::{execute, with_workspace};
+use crate::state::lock;
 use crate::testing::{Counts, TUNING, Tuning};
 
 /// A field's room may grow, and swaps bring other fields.

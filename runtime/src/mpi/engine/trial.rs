@@ -15,7 +15,7 @@ use crate::link::{RawArray, Region, Source, Step};
 use crate::mpi::layout::{Blocks, Layout, Owners, Split};
 use crate::mpi::part::{Buffer, Part, memory_order, strides};
 use crate::mpi::{Cluster, ranks};
-use crate::target::with_value;
+use crate::state::with_value;
 use crate::testing::{TUNING, tuned};
 use crate::{Field1, run};
 

@@ -13,9 +13,10 @@ use crate::mpi::engine::problem::{Problem, Views};
 use crate::mpi::engine::selection::{Memory, Selection};
 use crate::mpi::engine::task::packed;
 use crate::mpi::layout::Owners;
-use crate::mpi::part::{Buffer, lock};
+use crate::mpi::part::Buffer;
 use crate::mpi::post::{Post, from_bytes, to_bytes};
 use crate::plan::chain::Store;
+use crate::state::lock;
 
 pub struct Table {
     pub store: usize,
