@@ -3,7 +3,7 @@
 use std::any::{Any, TypeId};
 use std::marker::PhantomData;
 
-use super::leaf::{Leaf, Owned, Rank, Typed, Unknown};
+use super::{Leaf, Owned, Rank, Typed, Unknown};
 
 /// The answer of a callee that is not a program.
 #[doc(hidden)]

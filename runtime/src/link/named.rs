@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::marker::PhantomData;
 
-use super::leaf::{Leaf, Rank, Source};
+use super::{Leaf, Rank, Source};
 use crate::bounds::DIMS;
 use crate::debug;
 
