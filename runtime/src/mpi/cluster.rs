@@ -136,7 +136,7 @@ impl Cluster {
     pub(super) fn close(&self) {
         let mut post = self.post();
         post.begin("ending", ());
-        post.all_reduce(Vec::new(), |_, _| {});
+        post.meet();
         post.answer_queries();
         post.wire = None;
         // Schedules hold on to the cluster.

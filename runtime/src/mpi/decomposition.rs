@@ -184,7 +184,7 @@ impl Decomposition {
         let layout = self.layout(shape.slice());
         if cfg!(feature = "mpi") && self.cluster.size() > 1 {
             let mut post = self.cluster.post();
-            post.begin("making a field", layout.fingerprint());
+            post.note((layout.fingerprint(), order, T::NAME));
             return Field::of_part(Part::new(layout, size_of::<T>(), order, post.new_number()));
         }
         let (mut stored, mut axes) = (shape.clone(), shape.clone());

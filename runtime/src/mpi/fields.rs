@@ -35,7 +35,7 @@ impl<T: Scalar, D: Dimension> Field<T, D> {
             self.residence.part.get_mut().map(|part| &mut **part).expect("it has one");
         let storage = storage.get_mut().unwrap_or_else(std::sync::PoisonError::into_inner);
         let mut post = layout.cluster.post();
-        post.begin("in `local_mut`", &layout.shape);
+        post.note(("local_mut", storage.version));
         storage.version = post.new_number();
         storage.view(&own[..layout.shape.len()])
     }

@@ -17,6 +17,7 @@ const QUERY_TAG: u16 = 32767;
 /// MPI counts bytes in an `i32`.
 const LONGEST_MESSAGE: usize = 1 << 30;
 const FIRST_QUERY: Duration = Duration::from_secs(1);
+/// The ranks meet once in so many operations, so that none forgets a hash which another may still ask about.
 const REMEMBERED_STAMPS: usize = 4096;
 
 /// A way to reach the other ranks. Messages with one sender and one tag arrive in order.
@@ -53,7 +54,9 @@ pub struct Post {
     pub rank: usize,
     pub size: usize,
     pub traffic: Traffic,
-    /// How many operations there have been, and the hashes after the last ones, the latest first.
+    /// The hash of all that this rank has done.
+    history: u64,
+    /// How many operations there have been, and what that hash was as the last ones began, the latest first.
     count: usize,
     stamps: VecDeque<u64>,
     doing: &'static str,
@@ -62,14 +65,29 @@ pub struct Post {
 
 impl Post {
     pub fn new(wire: Option<Box<dyn Wire>>, rank: usize, size: usize) -> Self {
-        Self { wire, rank, size, traffic: Traffic::default(), count: 0, stamps: [0].into(), doing: "", numbers: 0 }
+        let (traffic, history, count, doing, numbers) = Default::default();
+        Self { wire, rank, size, traffic, history, count, stamps: [history].into(), doing, numbers }
     }
 
-    /// Begins an operation, whose `details` are the same on every rank.
+    /// Records something that every rank must do alike, but for which none waits.
+    pub fn note(&mut self, details: impl Hash) {
+        self.history = FxBuildHasher.hash_one((self.history, details));
+    }
+
+    /// Begins an operation that may wait for other ranks, and whose `details` are the same on all.
     pub fn begin(&mut self, doing: &'static str, details: impl Hash) {
+        self.note((doing, details));
         (self.count, self.doing) = (self.count + 1, doing);
         self.stamps.truncate(REMEMBERED_STAMPS);
-        self.stamps.push_front(FxBuildHasher.hash_one((self.stamps[0], doing, details)));
+        self.stamps.push_front(self.history);
+        if self.count.is_multiple_of(REMEMBERED_STAMPS) {
+            self.meet();
+        }
+    }
+
+    /// Returns once all ranks have called it.
+    pub fn meet(&mut self) {
+        self.all_reduce(Vec::new(), |_, _| {});
     }
 
     /// One that has not been given before, and is the same on every rank.

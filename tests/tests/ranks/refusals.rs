@@ -146,6 +146,35 @@ fn a_call_that_only_one_rank_makes() {
     }
 }
 
+#[program(strict)]
+fn scale(a: &mut Field1<f64>, shift: i8, factor: f64) {
+    for i in 0..a.len() {
+        a[i] = factor * a[i] + shift as f64;
+    }
+}
+
+#[test]
+fn a_call_that_only_one_rank_makes_while_the_others_run_far_ahead() {
+    let message = failure(|cluster| {
+        let mut a = cluster.blocks([9]).zeros(9);
+        if cluster.rank() == 0 {
+            a.gather();
+        }
+        (0..5000).for_each(|_| _ = a.local_mut());
+        (0..5000).for_each(|_| scale(&mut a, 0, 1.0));
+    });
+    assert_has(&message, &["have not done the same things"]);
+}
+
+#[test]
+fn ranks_that_agree_may_run_long_without_a_halo() {
+    assert_same_on_any_cluster(|cluster| {
+        let mut a = cluster.blocks([9]).from_shape_fn(9, |i| noise(i, 0));
+        (0..2100).for_each(|_| scale(&mut a, 1, 0.5));
+        a.gather_all()
+    });
+}
+
 #[test]
 fn decompositions_that_do_not_fit() {
     assert_has(&failure(|cluster| drop(cluster.by_owner([0, 3]))), &["element 1 is given to rank 3", "only 3 ranks"]);
