@@ -84,6 +84,12 @@ impl<'a> Table<'a> {
                 (self.number(slice.array), slice.axis, self.int(&slice.first), int(slice.length));
             quote!(Slice { array: #array, axis: #axis, first: #first, length: #length })
         });
+        let slices = Vec::from_iter(slices);
+        let scalars = self.scalars.fields.iter().enumerate().map(|(number, &expr)| {
+            let (field, generics) = (format_ident!("s{number}"), &self.generics.names);
+            let ty = type_name(self.region, self.region.exprs.ty(expr));
+            quote!((::core::mem::offset_of!(Scalars<#generics>, #field), size_of::<#ty>()))
+        });
         quote!(Region {
             is_for_gpu: #is_for_gpu,
             id: #id,
@@ -93,6 +99,7 @@ impl<'a> Table<'a> {
             layouts: #layouts,
             slices: &[#(#slices),*],
             planned_ints: #planned_ints,
+            scalars: &[#(#scalars),*],
         })
     }
 

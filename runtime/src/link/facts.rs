@@ -20,7 +20,7 @@ pub struct Facts {
 }
 
 /// A program's id, and the number of one of its regions.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub struct RegionId(pub u64, pub usize);
 
 /// A program that has been called while something was watching.

@@ -22,6 +22,8 @@ pub struct Region {
     pub slices: &'static [Slice],
     /// The integers after these serve only the slices, so the plan does not depend on them.
     pub planned_ints: usize,
+    /// The place and the size of each scalar among their bytes. The rest is padding.
+    pub scalars: &'static [(usize, usize)],
 }
 
 /// The user's wishes for the plan.

@@ -107,7 +107,7 @@ impl Cluster {
     /// ```
     pub fn broadcast<T: Scalar>(&self, value: T) -> T {
         let mut post = self.post();
-        post.begin("in `broadcast`", size_of::<T>());
+        post.begin("in `broadcast`", T::NAME);
         post.combine(value, |first, _| first)
     }
 

@@ -80,9 +80,9 @@ pub fn compare<T: Scalar, D: Dimension>(
             summary.merge(Summary { count: 1, ulps, place, rank, values: [value, wanted] });
         }
     }
-    if let Some(layout) = own {
-        let mut post = layout.cluster.post();
-        post.begin("in `compare`", layout.fingerprint());
+    if let Some(part) = field.residence.part() {
+        let mut post = part.layout.cluster.post();
+        post.begin("in `compare`", part.version());
         summary = Summary::from_bytes(&post.all_reduce(summary.to_bytes(), |all, more| {
             let mut merged = Summary::<T>::from_bytes(all);
             merged.merge(Summary::from_bytes(more));

@@ -154,7 +154,7 @@ impl Decomposition {
         let whole = whole.filter(|_| self.cluster.rank() == 0);
         assert!(whole.is_some() || self.cluster.rank() > 0, "rank 0 must pass the array to `scatter`");
         let mut post = self.cluster.post();
-        post.begin("in `scatter`", size_of::<T>());
+        post.begin("in `scatter`", T::NAME);
         let form = whole.map(|whole| [&memory_order(whole.strides()), whole.shape()].concat());
         let form = post.all_gather(&form.unwrap_or_default());
         drop(post);

@@ -55,10 +55,10 @@ impl<T: Scalar, D: Dimension> Field<T, D> {
     /// }
     /// ```
     pub fn gather(&self) -> Option<Array<T, D>> {
-        let Some(Part { layout, .. }) = self.residence.part() else { return Some((**self).to_owned()) };
+        let Some(part @ Part { layout, .. }) = self.residence.part() else { return Some((**self).to_owned()) };
         let own = to_bytes(&Vec::from_iter(self.local().iter().copied()));
         let mut post = layout.cluster.post();
-        post.begin("in `gather`", (layout.fingerprint(), size_of::<T>()));
+        post.begin("in `gather`", part.version());
         if post.rank > 0 {
             post.send(0, own);
             post.flush();

@@ -166,6 +166,11 @@ impl Part {
             storage: Mutex::new(Storage::new(own, element, order, version)),
         }
     }
+
+    /// It is the same on every rank, and two fields share one only while one is an unchanged clone of the other.
+    pub fn version(&self) -> u64 {
+        lock(&self.storage).version
+    }
 }
 
 impl RawArray {

@@ -172,8 +172,8 @@ impl Post {
             assert!(
                 own.is_none_or(|&own| own == stamp),
                 "ranks {other} and {} have not done the same things, which the second noticed while {}. Every rank must \
-                 make the same calls to programs, `gather`, `local_mut` and the like, with the same sizes, so move them \
-                 out of any test of the rank",
+                 make the same calls to programs, `gather`, `local_mut` and the like, with the same fields, sizes and \
+                 scalars. So move them out of any test of the rank, and `broadcast` a value that may differ",
                 self.rank,
                 self.doing,
             );

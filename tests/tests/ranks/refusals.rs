@@ -176,6 +176,57 @@ fn ranks_that_agree_may_run_long_without_a_halo() {
 }
 
 #[test]
+fn scalars_that_differ() {
+    let message = failure(|cluster| scale(&mut cluster.blocks([9]).zeros(9), cluster.rank() as i8, 1.0));
+    assert_has(&message, &["have not done the same things", "`broadcast` a value that may differ"]);
+}
+
+#[test]
+fn levels_that_differ() {
+    #[program(strict)]
+    fn level(a: &Field2<f64>, k: usize, out: &mut Field1<f64>) {
+        for i in 0..out.len() {
+            out[i] = a[[k, i]];
+        }
+    }
+    let message = failure(|cluster| {
+        let grid = cluster.blocks([9]);
+        level(&grid.along([1]).zeros((3, 9)), cluster.rank(), &mut grid.zeros(9));
+    });
+    assert_has(&message, &["have not done the same things"]);
+}
+
+#[test]
+fn programs_that_differ() {
+    #[program(strict)]
+    fn negate(a: &mut Field1<f64>) {
+        for i in 0..a.len() {
+            a[i] = -a[i];
+        }
+    }
+    #[program(strict)]
+    fn square(a: &mut Field1<f64>) {
+        for i in 0..a.len() {
+            a[i] *= a[i];
+        }
+    }
+    let message = failure(|cluster| [negate, square, square][cluster.rank()](&mut cluster.blocks([9]).zeros(9)));
+    assert_has(&message, &["have not done the same things"]);
+}
+
+#[test]
+fn fields_that_differ() {
+    let uses: [fn(&mut Field1<f64>); 3] = [|a| _ = a.local_mut(), |a| scale(a, 0, 2.0), |a| drop(a.gather())];
+    for use_it in uses {
+        let message = failure(|cluster| {
+            let mut fields = [(); 2].map(|()| cluster.blocks([9]).zeros(9));
+            use_it(&mut fields[cluster.rank() % 2]);
+        });
+        assert_has(&message, &["have not done the same things", "the same fields"]);
+    }
+}
+
+#[test]
 fn decompositions_that_do_not_fit() {
     assert_has(&failure(|cluster| drop(cluster.by_owner([0, 3]))), &["element 1 is given to rank 3", "only 3 ranks"]);
     assert_has(&failure(|cluster| drop(cluster.blocks_of([&[4, 5]]))), &["[2] blocks for 3 ranks"]);

@@ -18,6 +18,7 @@ mod spread;
 mod task;
 pub mod trial;
 
+use std::hash::Hash;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -54,10 +55,11 @@ pub unsafe fn launch(
     let views = unsafe { Views::new(region, arrays, ints) };
     let cluster = views.cluster();
     let (mut post, mut engine) = (cluster.post(), cluster.engine());
+    post.note(unsafe { arguments(&views, ints, scalars) });
     let (ints, depth) = (&ints[..region.planned_ints], TUNING.get().and_then(|tuning| tuning.depth));
     let mut key = Vec::from_iter(ints.iter().copied().chain(depth.map(|depth| depth as isize)));
     views.add_to(&mut key);
-    post.begin("in a program", (&key, region.arrays.len(), region.steps.len(), region.is_for_gpu));
+    post.begin("in a program", (region.id, region.is_for_gpu, &key));
 
     let key = (std::ptr::from_ref(region).addr(), key);
     let suits = |schedule: &&Arc<Schedule>| schedule.tables.iter().all(|table| table.suits(&views));
@@ -82,4 +84,14 @@ pub unsafe fn launch(
     Counts { compiled: 1, ..Counts::default() }.record();
     unsafe { Call::run(&schedule, &views, scalars, &mut post, &mut engine.buffers) };
     Some(())
+}
+
+/// What must be the same on every rank, though the schedule does not depend on it.
+///
+/// # Safety
+/// The scalars are the region's.
+unsafe fn arguments<'a>(views: &Views, ints: &'a [isize], scalars: &ScalarBytes) -> impl Hash + use<'a> {
+    let bytes = views.region.scalars.iter().flat_map(|&(at, size)| unsafe { scalars[at..at + size].assume_init_ref() });
+    let versions = views.parts.iter().flatten().map(|part| part.version());
+    (ints, Vec::from_iter(bytes.copied()), Vec::from_iter(versions))
 }

@@ -16,7 +16,6 @@ use crate::mpi::layout::Owners;
 use crate::mpi::part::Buffer;
 use crate::mpi::post::{Post, from_bytes, to_bytes};
 use crate::plan::chain::Store;
-use crate::state::lock;
 
 pub struct Table {
     pub store: usize,
@@ -43,7 +42,7 @@ pub struct LocalTable {
 type Source = Option<(u64, [isize; DIMS])>;
 
 fn source(views: &Views, store: usize) -> Source {
-    views.parts[store].map(|part| (lock(&part.storage).version, views.firsts[store]))
+    views.parts[store].map(|part| (part.version(), views.firsts[store]))
 }
 
 impl LocalTable {
