@@ -72,8 +72,8 @@ impl<'a> Table<'a> {
                     quote!(Kind::Outer { may_alias: #may_alias, swaps_handle: #swaps_handle })
                 }
             };
-            let (ty, dims) = (type_name(self.region, array.ty), &self.lowered.dims[id]);
-            quote!(Array { element: size_of::<#ty>(), type_name: #ty::NAME, dims: &[#(#dims),*], kind: #kind })
+            let (name, ty, dims) = (&array.name, type_name(self.region, array.ty), &self.lowered.dims[id]);
+            quote!(Array { name: #name, element: size_of::<#ty>(), type_name: #ty::NAME, dims: &[#(#dims),*], kind: #kind })
         });
         let arrays = Vec::from_iter(arrays);
         let (layouts, is_for_gpu) = (self.lowered.layouts, self.region.is_for_gpu);

@@ -5,7 +5,8 @@ use std::marker::PhantomData;
 
 use super::{Leaf, Rank, Source};
 use crate::bounds::DIMS;
-use crate::debug;
+use crate::scalar::Scalar;
+use crate::{debug, mpi};
 
 /// A copy of an array's shape, so that checking an index borrows nothing.
 pub struct Shape<R>([usize; DIMS], PhantomData<R>);
@@ -122,20 +123,23 @@ pub struct TableEntry<T, const R: usize> {
 /// Panics if the entry puts `index` out of range.
 #[cold]
 #[track_caller]
-pub fn check_entry<T: Debug, const N: usize, const R: usize>(
+pub fn check_entry<T: Scalar, const N: usize, const R: usize>(
     name: &str,
     index: [usize; N],
     shape: [usize; N],
     entry: TableEntry<T, R>,
 ) {
     if index[entry.axis] >= shape[entry.axis] {
-        out_of_range(name, index, shape, &cause(entry.table, &entry.row, &entry.value));
+        out_of_range(name, index, shape, &cause(entry.table, &entry.row, &entry.value, &mpi::to_bytes(&[entry.value])));
     }
 }
 
-fn cause(table: &str, row: &[usize], value: &dyn Debug) -> String {
-    let row: &dyn Debug = if let [only] = row { only } else { &row };
-    format!(": row {row:?} of `{table}` holds {value:?}")
+fn cause(table: &str, row: &[usize], value: &dyn Debug, bytes: &[u8]) -> String {
+    let row = match (mpi::true_row(table, row, bytes), row) {
+        (Some(row), _) | (None, &[row]) => row.to_string(),
+        _ => format!("{row:?}"),
+    };
+    format!(": row {row} of `{table}` holds {value:?}")
 }
 
 /// An index that wrapped below zero is shown as the negative number that was meant.

@@ -76,6 +76,7 @@ impl Int {
 }
 
 pub struct Array {
+    pub name: &'static str,
     pub element: usize,
     pub type_name: &'static str,
     /// The dimension that each axis lies along.

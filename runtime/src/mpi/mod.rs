@@ -14,6 +14,7 @@ mod fields;
 mod layout;
 mod part;
 mod post;
+mod strays;
 #[cfg(feature = "mpi")]
 mod threads;
 #[cfg(feature = "mpi")]
@@ -23,5 +24,7 @@ pub use cluster::{Cluster, ClusterError};
 pub use compare::{Mismatch, compare};
 pub use decomposition::Decomposition;
 pub(crate) use part::Part;
+pub(crate) use post::to_bytes;
+pub(crate) use strays::true_row;
 #[cfg(feature = "mpi")]
 pub use {post::Traffic, threads::ranks};

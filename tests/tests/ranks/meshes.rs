@@ -137,7 +137,26 @@ fn an_entry_out_of_range_is_reported() {
         let e2c = edges.from_shape_fn((EDGES, 2), |(e, _)| if e == 80 { 60 } else { 3 });
         first_cell(&e2c, &cells.zeros(CELLS), &mut edges.zeros(EDGES));
     });
-    assert_has(&message, &["index [60] is out of range for `h`, whose shape is [60]", "`e2c` holds 60"]);
+    assert_has(&message, &["index [60] is out of range for `h`, whose shape is [60]", "row 80 of `e2c` holds 60"]);
+}
+
+#[test]
+fn an_entry_that_is_skipped_is_not_blamed() {
+    #[program(strict)]
+    fn inland(cell_of: &Field1<i32>, is_coast: &Field1<bool>, h: &Field1<f64>, out: &mut Field1<f64>) {
+        for e in 0..out.len() {
+            if !is_coast[e] {
+                out[e] = h[cell_of[e] as usize];
+            }
+        }
+    }
+    let message = failure(|cluster| {
+        let (cells, edges) = (mesh(cluster).cells, cluster.by_owner((0..EDGES).map(|e| e / 30)));
+        let cell_of = edges.from_shape_fn(EDGES, |e| if (70..80).contains(&e) { -1 } else { 3 });
+        let is_coast = edges.from_shape_fn(EDGES, |e| e >= 70 && e != 74);
+        inland(&cell_of, &is_coast, &cells.zeros(CELLS), &mut edges.zeros(EDGES));
+    });
+    assert_has(&message, &["row 74 of `cell_of` holds -1"]);
 }
 
 #[program(strict)]

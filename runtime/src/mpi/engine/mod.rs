@@ -27,6 +27,7 @@ use rustc_hash::FxHashMap;
 use self::call::{Buffers, Call};
 use self::problem::{Problem, Views};
 use self::schedule::Schedule;
+use super::strays::InUse;
 use crate::kernel::ScalarBytes;
 use crate::link::{RawArray, Region};
 use crate::profile::{Activity, timed};
@@ -82,6 +83,7 @@ pub unsafe fn launch(
     schedule.limits.iter().for_each(|limit| limit.check(scalars));
     views.parts.iter().flatten().for_each(|part| _ = part.is_on_gpu.fetch_or(region.is_for_gpu, Relaxed));
     Counts { compiled: 1, ..Counts::default() }.record();
+    let _strays = Vec::from_iter(schedule.tables.iter().map(|table| InUse::new(&table.strays)));
     unsafe { Call::run(&schedule, &views, scalars, &mut post, &mut engine.buffers) };
     Some(())
 }

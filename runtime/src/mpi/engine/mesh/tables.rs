@@ -1,7 +1,7 @@
 //! The rows of a neighbour table that a rank needs, and their copy in the rank's own numbering.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
@@ -15,9 +15,11 @@ use crate::mpi::engine::task::packed;
 use crate::mpi::layout::Owners;
 use crate::mpi::part::Buffer;
 use crate::mpi::post::{Post, from_bytes, to_bytes};
+use crate::mpi::strays::{Stray, Strays};
 use crate::plan::chain::Store;
 
 pub struct Table {
+    name: &'static str,
     pub store: usize,
     pub target: Target,
     source: Source,
@@ -36,6 +38,7 @@ pub struct LocalTable {
     store: usize,
     source: Source,
     pub values: Mutex<Buffer>,
+    pub strays: Arc<Strays>,
 }
 
 /// A field's version, and where the region's slice of it begins.
@@ -62,7 +65,8 @@ impl Table {
         // SAFETY: these are the rows that the rank owns.
         unsafe { Selection::of_box(&bounds.with(dim, 0, owners.own.len() as isize)).pack(memory, &mut own) };
         let row = packed(&bounds.with(dim, 0, 1), keeping.element, order, &mut 0);
-        Self { store, target, source: source(views, store), dim, row, order, own, halo: FxHashMap::default() }
+        let (name, source) = (views.region.arrays[store].name, source(views, store));
+        Self { name, store, target, source, dim, row, order, own, halo: FxHashMap::default() }
     }
 
     fn own_row(&self, local: usize) -> &[u8] {
@@ -124,15 +128,24 @@ impl Table {
     pub fn translate(&self, rows: &Numbering, targets: &Numbering) -> LocalTable {
         let (store, size, mut entries) = (self.local_store(rows), self.row.element, Vec::new());
         let unknown = to_entry(-self.target.offset, size).repeat(self.row.bytes() as usize / size);
-        for local in 0..rows.count() {
-            let row = rows.global(local).and_then(|element| self.row(element, &rows.owners)).unwrap_or(&unknown);
+        let mut strays = Strays { table: self.name, entries: Vec::new() };
+        for local_row in 0..rows.count() {
+            let global = rows.global(local_row);
+            let row = global.and_then(|element| self.row(element, &rows.owners)).unwrap_or(&unknown);
             for entry in row.chunks(size) {
                 match self.element(entry, targets.owners.count()) {
                     Some(element) => {
                         let local = targets.local(element).unwrap_or(0) as isize;
                         entries.extend(to_entry(local - self.target.offset, size));
                     }
-                    None => entries.extend(entry),
+                    None => {
+                        entries.extend(entry);
+                        strays.entries.extend(global.map(|row| Stray {
+                            bytes: entry.into(),
+                            local_row,
+                            row: row as usize,
+                        }));
+                    }
                 }
             }
         }
@@ -143,7 +156,7 @@ impl Table {
             Selection::of_box(&store.bounds())
                 .unpack(Memory { first, strides, element: size, order }, &mut &entries[..])
         };
-        LocalTable { store: self.store, source: self.source, values: Mutex::new(values) }
+        LocalTable { store: self.store, source: self.source, values: Mutex::new(values), strays: strays.into() }
     }
 }
 
