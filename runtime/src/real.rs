@@ -25,6 +25,7 @@ use num_traits::{Float, FloatConst, FromPrimitive, NumAssign};
 /// ```
 pub trait Real:
     crate::scalar::Float
+    + crate::reduce::Addend
     + Float
     + FloatConst
     + FromPrimitive

@@ -139,7 +139,7 @@ fn sum<F: Summed>(array: ArrayViewD<F>) -> Exact {
     match (array.as_slice_memory_order(), long_axes().min_by_key(stride)) {
         (Some(all), _) => add_row(&mut total, all.into()),
         (None, Some(inner)) => array.lanes(inner).into_iter().for_each(|row| add_row(&mut total, row)),
-        (None, None) => array.iter().for_each(|&value| total.add(value.into())),
+        (None, None) => array.iter().for_each(|&value| total.add(F::widened(value))),
     }
     total
 }

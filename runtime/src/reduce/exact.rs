@@ -13,7 +13,8 @@ const MOST_UNCARRIED: u64 = 1 << 29;
 const LEAST_BLOCK: usize = 8;
 
 /// `f32` or `f64`.
-pub trait Addend: Copy + Into<f64> {
+pub trait Addend: Copy {
+    fn widened(value: Self) -> f64;
     /// To this type's precision.
     fn rounded(significand: u128) -> f64;
     fn narrowed(value: f64) -> Self;
@@ -22,6 +23,11 @@ pub trait Addend: Copy + Into<f64> {
 macro_rules! addends {
     ($($t:ty)*) => {$(
         impl Addend for $t {
+            #[inline(always)]
+            fn widened(value: Self) -> f64 {
+                value.into()
+            }
+
             fn rounded(significand: u128) -> f64 {
                 significand as $t as f64
             }
@@ -87,15 +93,15 @@ impl Exact {
     fn add_leading<T: Addend>(&mut self, values: &[T]) -> Option<[Grid; 2]> {
         let mut largest = 0;
         for &value in values {
-            largest = largest.max(exponent(value.into().to_bits()));
+            largest = largest.max(exponent(T::widened(value).to_bits()));
         }
         let Some(grids) = Grid::below(largest).filter(|_| values.len() >= LEAST_BLOCK) else {
-            values.iter().for_each(|&value| self.add(value.into()));
+            values.iter().for_each(|&value| self.add(T::widened(value)));
             return None;
         };
         let (mut sums, mut left) = ([0u64; 2], 0);
         for &value in values {
-            let (coarse, rest) = grids[0].split(value.into());
+            let (coarse, rest) = grids[0].split(T::widened(value));
             let (fine, rest) = grids[1].split(rest);
             sums = [sums[0].wrapping_add(coarse), sums[1].wrapping_add(fine)];
             left |= rest.to_bits();
@@ -178,7 +184,7 @@ unsafe impl<T: Addend> Accumulator<T> for Exact {
         let Some(grids) = self.add_leading(values) else { return };
         let rests = &mut [0.0; BLOCK][..values.len()];
         for (rest, &value) in rests.iter_mut().zip(values) {
-            *rest = Grid::remainder(grids, value.into());
+            *rest = Grid::remainder(grids, T::widened(value));
         }
         if let Some(grids) = self.add_leading(rests) {
             let rests = rests.iter().map(|&rest| Grid::remainder(grids, rest));

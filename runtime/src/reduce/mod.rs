@@ -12,6 +12,7 @@ mod sum;
 
 pub use arrays::NotNdarray;
 pub(crate) use arrays::{Ndarray, same};
+pub(crate) use exact::Addend;
 use exact::Exact;
 use extreme::Extreme;
 use integer::Total;

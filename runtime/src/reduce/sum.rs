@@ -21,6 +21,7 @@ use crate::link::{Leaf, Unknown};
 pub struct Sum<T>(Exact, PhantomData<T>);
 
 impl<T: Addend> Sum<T> {
+    /// A sum of nothing, which is zero.
     pub const fn new() -> Self {
         Self(Exact::ZERO, PhantomData)
     }
@@ -40,7 +41,7 @@ impl<T: Addend> Default for Sum<T> {
 impl<T: Addend> AddAssign<T> for Sum<T> {
     #[inline]
     fn add_assign(&mut self, value: T) {
-        self.0.add(value.into());
+        self.0.add(T::widened(value));
     }
 }
 

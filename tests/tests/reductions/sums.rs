@@ -80,6 +80,19 @@ fn a_sum_gathers_from_every_loop_and_call() {
 }
 
 #[test]
+fn a_program_for_any_precision_can_use_a_sum() {
+    #[program(strict)]
+    fn total<T: foehn::Real>(a: &[T]) -> T {
+        let mut sum = Sum::new();
+        for i in 0..a.len() {
+            sum += a[i];
+        }
+        sum.value()
+    }
+    assert_eq!((total(&[1e100, 1.0, -1e100]), total(&[1e30_f32, 2.0, -1e30])), (1.0, 2.0));
+}
+
+#[test]
 fn other_sums_and_dots_are_left_alone() {
     trait Dot {
         fn dot(&self, other: &Self) -> f64;
