@@ -14,6 +14,7 @@ use crate::profile::{self, Activity, timed};
 use crate::run::{MOST_PLANS, aliased, extend_key, swap_handles};
 use crate::state::lock;
 use crate::testing::{Counts, TUNING};
+use crate::watch::{self, Decline};
 
 #[derive(Default)]
 pub struct Session {
@@ -51,7 +52,8 @@ pub unsafe fn launch(
     key.extend(arrays.iter().map(|array| isize::from(array.residence.is_null())));
     extend_key(&mut key, region, arrays, ints);
     let mut session = lock(&device.session);
-    if !session.plans.contains_key(&key) {
+    // A watcher is told why a call declines, which only the planner knows.
+    if session.plans.get(&key).is_none_or(|known| known.is_none() && watch::is_on()) {
         // Other threads need not wait for the compiler.
         drop(session);
         Counts { plans: 1, ..Counts::default() }.record();
@@ -63,7 +65,8 @@ pub unsafe fn launch(
         session.plans.insert(key.clone(), ready);
     }
     let Session { plans, resources } = &mut *session;
-    let ready = plans[&key].as_ref().filter(|ready| !aliased(region, arrays, &ready.written))?;
+    let ready = plans[&key].as_ref()?;
+    Decline::Aliased.unless(!aliased(region, arrays, &ready.written))?;
     let failures = unsafe { resources.run(device, ready, arrays, scalars) };
     if failures.is_ok() {
         unsafe { swap_handles(arrays, &ready.plan.handle_swaps) };

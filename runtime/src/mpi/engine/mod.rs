@@ -32,6 +32,7 @@ use crate::kernel::ScalarBytes;
 use crate::link::{RawArray, Region};
 use crate::profile::{Activity, timed};
 use crate::testing::{Counts, TUNING};
+use crate::watch::Decline;
 
 /// Past this many the cache starts afresh, on all ranks at once.
 const MOST_SCHEDULES: usize = 256;
@@ -77,9 +78,7 @@ pub unsafe fn launch(
             schedule
         }
     };
-    if views.are_aliased(&schedule.written) {
-        return None;
-    }
+    Decline::Aliased.unless(!views.are_aliased(&schedule.written))?;
     schedule.limits.iter().for_each(|limit| limit.check(scalars));
     views.parts.iter().flatten().for_each(|part| _ = part.is_on_gpu.fetch_or(region.is_for_gpu, Relaxed));
     Counts { compiled: 1, ..Counts::default() }.record();
