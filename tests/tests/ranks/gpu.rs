@@ -1,7 +1,7 @@
 //! A GPU for each rank. Here they share one.
 
 use foehn::testing::{counted, ranks};
-use foehn::{Cluster, Target, on};
+use foehn::{Cluster, Field1, Target, on, program};
 use foehn_tests::{Bits, assert_same_bits};
 
 use crate::grids::periodic;
@@ -45,5 +45,21 @@ fn fields_stay_on_the_gpu_and_only_halos_pass_through_the_host() {
         periodic(&mut a, &mut b, 1);
         let counts = counted(|| periodic(&mut a, &mut b, 1));
         assert_eq!([counts.transfers, counts.transferred_bytes], [2, 2 * 2 * 64 * size_of::<f64>()]);
+    });
+}
+
+#[test]
+fn a_field_that_becomes_distributed_on_the_gpu_stays_there() {
+    #[program(strict)]
+    fn double(a: &Field1<f64>, out: &mut Field1<f64>) {
+        for i in 0..a.len() {
+            out[i] = 2.0 * a[i];
+        }
+    }
+    ranks(2, |cluster| {
+        let (a, mut out) = (cluster.blocks([9]).zeros(9), Field1::zeros(9));
+        a.to_gpu().unwrap();
+        double(&a, &mut out);
+        assert!(out.is_on_gpu());
     });
 }

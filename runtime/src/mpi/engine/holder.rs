@@ -43,7 +43,8 @@ impl<'a> Holder<'a> {
         let Some(layout) = keeping.layout.clone() else { return Self::Whole(raw) };
         let order = memory_order(&raw.strides[..layout.shape.len()]);
         let stays = is_written && !views.is_sliced(array) && layout.parts() == post.size;
-        let part = Box::new(Part::new(layout, keeping.element, order, post.new_number()));
+        let mut part = Box::new(Part::new(layout, keeping.element, order, post.new_number()));
+        part.is_on_gpu = views.region.is_for_gpu.into();
         unsafe { copy_own(raw, &part) };
         match unsafe { raw.residence.as_ref() }.filter(|_| stays) {
             Some(residence) => Self::Given(residence.part.get_or_init(|| part), [0; DIMS]),
