@@ -61,6 +61,7 @@ fn update(path: &Path, text: &str) -> io::Result<()> {
         Ok(old) if !String::from_utf8_lossy(&old).contains(NOTICE) => {
             return Err(io::Error::new(io::ErrorKind::AlreadyExists, "foehn did not write this file; move it away"));
         }
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
         _ => {}
     }
     let draft = path.with_added_extension(std::process::id().to_string());
