@@ -67,9 +67,10 @@ impl Driver {
         Self::version()?;
         unsafe {
             match sys::cuInit(0) {
+                CUresult::CUDA_SUCCESS => {}
                 CUresult::CUDA_ERROR_NO_DEVICE => return Err(GpuError::NoDevice),
                 CUresult::CUDA_ERROR_STUB_LIBRARY => return Err(GpuError::NoDriver),
-                _ => call!(cuInit(0))?,
+                code => return Err(refused("cuInit", code)),
             }
             let number = number.checked_rem(call!(cuDeviceGetCount(_))? as usize).ok_or(GpuError::NoDevice)?;
             let device = call!(cuDeviceGet(_, number as i32))?;

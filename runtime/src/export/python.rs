@@ -141,9 +141,8 @@ fn describe(object: Option<&Bound<'_, PyAny>>, kind: &Kind, scalar: &mut u64) ->
         Code::Type.with(format!("has type {own}, but must be {wanted}"))
     };
     if kind.is_value() {
-        let place = std::ptr::from_mut(scalar);
         return match from_python(object, kind.element, scalar) {
-            Ok(()) => Ok(Descriptor::scalar(place.cast(), kind.element.code)),
+            Ok(()) => Ok(Descriptor::scalar(std::ptr::from_mut(scalar).cast(), kind.element.code)),
             Err(error) if error.is_instance_of::<PyOverflowError>(object.py()) => {
                 Err(Code::Value.with(format!("is out of range for {}", kind.element.code)))
             }

@@ -58,7 +58,10 @@ impl Cluster {
         let (counts, size) = (lengths.map(<[_]>::len), self.size());
         assert!(counts.iter().product::<usize>() == size, "there are {counts:?} blocks for {size} ranks");
         let split = |axis: usize| {
-            let ends = lengths[axis].iter().scan(0, |end, &length| Some((*end += length as isize, *end).1));
+            let ends = lengths[axis].iter().scan(0, |end, &length| {
+                *end += length as isize;
+                Some(*end)
+            });
             let stride = counts[axis + 1..].iter().product();
             (axis, Split::Blocks(Blocks { cuts: [0].into_iter().chain(ends).collect(), stride }))
         };

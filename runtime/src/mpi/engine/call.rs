@@ -20,7 +20,7 @@ use crate::plan::reductions::Reduction;
 use crate::reduce::ACCUMULATOR_BYTES;
 use crate::state::lock;
 
-/// How many answers a field keeps, and how many temporaries a rank keeps the memory of.
+/// How many halos a field keeps, and how many temporaries a rank keeps the memory of.
 const MOST_HALOS: usize = 16;
 const MOST_SPARES: usize = 32;
 

@@ -120,7 +120,7 @@ impl<'a> Problem<'a> {
     /// `None` if the region declines.
     pub fn new(views: &'a Views<'a>, ints: &[isize], depth: Option<usize>, post: &mut Post) -> Option<Self> {
         let mut spreads = Vec::from_iter((0..views.arrays.len()).map(|array| views.spread(array)));
-        let is_mesh = spreads.iter().any(|spread| spread.elements().is_some());
+        let is_mesh = spread::is_mesh(&spreads);
         let unroll =
             if is_mesh { |region, arrays, ints| unroll::unroll_to(1, region, arrays, ints) } else { unroll::unroll };
         let (mut chain, handle_swaps) = unroll(views.region, views.arrays, ints)?;
@@ -141,7 +141,7 @@ impl<'a> Problem<'a> {
     }
 
     pub fn is_mesh(&self) -> bool {
-        self.spreads.iter().any(|spread| spread.elements().is_some())
+        spread::is_mesh(&self.spreads)
     }
 
     /// What this rank owns of a store on a grid.

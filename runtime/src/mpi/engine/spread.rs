@@ -54,7 +54,11 @@ impl Spread {
     }
 }
 
-/// The grid of ranks that the first distributed field lies on.
+pub fn is_mesh(spreads: &[Spread]) -> bool {
+    spreads.iter().any(|spread| spread.elements().is_some())
+}
+
+/// The grid of ranks that has the most axes. Of several, it is that of the first store.
 pub fn rank_axes(spreads: &[Spread]) -> Vec<(usize, usize)> {
     spreads.iter().map(Spread::rank_axes).rev().max_by_key(Vec::len).unwrap_or_default()
 }

@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use super::holder::{copy_from_all, copy_own, whole};
-use super::selection::Selection;
+use super::selection::{Memory, Selection};
 use crate::bounds::{Bounds, DIMS};
 use crate::kernel::ScalarBytes;
 use crate::link::{RawArray, Region, Source, Step};
@@ -89,7 +89,7 @@ impl<'a> Trial<'a> {
     fn new(region: &'static Region, arrays: &'a [RawArray], seed: u64) -> Option<Self> {
         let mut trial = Self { region, arrays, seed, dims: Vec::new(), is_mesh: false };
         let follows_tables =
-            any_step(region.steps, &|step| matches!(step, Step::Launch { notes, .. } if !notes.gathers.is_empty()));
+            Step::all(region.steps).any(|step| matches!(step, Step::Launch { notes, .. } if !notes.gathers.is_empty()));
         trial.is_mesh = trial.pick(4, "mesh") < if follows_tables { 3 } else { 1 };
         let mut dims =
             region.arrays[..arrays.len()].iter().map(|array| array.dims).max_by_key(|dims| dims.len())?.to_vec();
@@ -108,7 +108,7 @@ impl<'a> Trial<'a> {
     fn is_divided(&self, array: usize) -> bool {
         let is_sum = |step: &Step| matches!(step, Step::Reduce { accesses, .. } if accesses[0].array == array);
         let has_dims = self.dims.iter().all(|(dim, _)| self.region.arrays[array].dims.contains(dim));
-        has_dims && !self.dims.is_empty() && !any_step(self.region.steps, &is_sum) && self.pick(6, array) > 0
+        has_dims && !self.dims.is_empty() && !Step::all(self.region.steps).any(is_sum) && self.pick(6, array) > 0
     }
 
     fn layout(&self, array: usize, cluster: &Cluster) -> Layout {
@@ -136,8 +136,8 @@ impl<'a> Trial<'a> {
     }
 
     /// The order of its values does not depend on its strides.
-    fn memory(&self, array: usize, raw: RawArray) -> super::selection::Memory {
-        super::selection::Memory { order: from_fn(|axis| axis), ..whole(raw, self.region.arrays[array].element, 0) }
+    fn memory(&self, array: usize, raw: RawArray) -> Memory {
+        Memory { order: from_fn(|axis| axis), ..whole(raw, self.region.arrays[array].element, 0) }
     }
 
     unsafe fn values(&self, array: usize, raw: RawArray) -> Vec<u8> {
@@ -181,8 +181,4 @@ impl<'a> Trial<'a> {
         }
         Some((copies.iter().enumerate().map(|(array, copy)| unsafe { self.values(array, *copy) }).collect(), variables))
     }
-}
-
-fn any_step(steps: &[Step], test: &dyn Fn(&Step) -> bool) -> bool {
-    steps.iter().any(|step| if let Step::Repeat { body, .. } = step { any_step(body, test) } else { test(step) })
 }

@@ -26,6 +26,12 @@ struct Margins {
     has_rest: bool,
 }
 
+impl Margins {
+    fn place_of_rest(self) -> Place {
+        if self.has_rest { Place::Interior } else { Place::Rest }
+    }
+}
+
 struct Division<'a> {
     problem: &'a Problem<'a>,
     stages: &'a [Stage],
@@ -80,7 +86,7 @@ impl Division<'_> {
     fn part(&self, store: usize, place: Place, margins: Margins) -> Option<Bounds> {
         let (spread, mut part) = (&self.problem.spreads[store], self.problem.own(store));
         if spread.rank_axes() != self.rank_axes {
-            return (place == if margins.has_rest { Place::Interior } else { Place::Rest }).then_some(part);
+            return (place == margins.place_of_rest()).then_some(part);
         }
         for (axis, (&(stride, _), [low, high])) in self.rank_axes.iter().zip(margins.widths).enumerate() {
             let (dim, _) = spread.blocks().find(|(_, blocks)| blocks.stride == stride).expect("it has the axis");
@@ -105,8 +111,7 @@ impl Division<'_> {
         }));
         let mut demand = Demand { wanted: results.clone(), stages: Vec::new() };
         for stage in self.stages.iter().rev() {
-            let has_rest = place == if margins.has_rest { Place::Interior } else { Place::Rest };
-            demand.add(stage, self.duty(stage, &boxes, has_rest));
+            demand.add(stage, self.duty(stage, &boxes, place == margins.place_of_rest()));
         }
         demand.stages.reverse();
         Share { boxes, results, demand }
