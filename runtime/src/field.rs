@@ -50,6 +50,10 @@ impl<T, D: Dimension> Field<T, D> {
     }
 
     /// A field with `value` everywhere.
+    ///
+    /// ```
+    /// assert_eq!(foehn::Field1::from_elem(4, 0.5).sum(), 2.0);
+    /// ```
     pub fn from_elem(shape: impl ShapeBuilder<Dim = D>, value: T) -> Self
     where
         T: Clone,
@@ -58,11 +62,20 @@ impl<T, D: Dimension> Field<T, D> {
     }
 
     /// A field with `value(index)` at each index.
+    ///
+    /// ```
+    /// assert_eq!(foehn::Field2::from_shape_fn((3, 4), |(j, i)| 10 * j + i)[[2, 1]], 21);
+    /// ```
     pub fn from_shape_fn(shape: impl ShapeBuilder<Dim = D>, value: impl FnMut(D::Pattern) -> T) -> Self {
         Array::from_shape_fn(shape, value).into()
     }
 
-    /// The values as an ordinary array, without a copy.
+    /// The values as an ordinary array, without a copy. It panics if the field is distributed.
+    ///
+    /// ```
+    /// let field = foehn::Field::from(ndarray::array![1, 2, 3]);
+    /// assert_eq!(field.into_array(), ndarray::array![1, 2, 3]);
+    /// ```
     #[track_caller]
     pub fn into_array(self) -> Array<T, D> {
         self.residence.refuse_if_distributed();
@@ -72,6 +85,11 @@ impl<T, D: Dimension> Field<T, D> {
 }
 
 /// These answer as an array's methods do, but move no values.
+///
+/// ```
+/// let field = foehn::Field2::<f64>::zeros((3, 4));
+/// assert_eq!((field.dim(), field.nrows(), field.len()), ((3, 4), 3, 12));
+/// ```
 impl<T, D: Dimension> Field<T, D> {
     /// The length of each axis.
     pub fn shape(&self) -> &[usize] {

@@ -9,6 +9,10 @@ use crate::state::with_value;
 
 /// A way to run programs. The default is the environment variable `FOEHN_TARGET`. Without that, loops run on the GPU if
 /// one of their fields is there, and else on the CPU.
+///
+/// ```
+/// assert_eq!("plain".parse(), Ok(foehn::Target::Plain));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Target {
@@ -47,7 +51,13 @@ impl Target {
 /// Runs `work`, and the programs that it calls from this thread, on `target`.
 ///
 /// ```
-/// assert_eq!(foehn::on(foehn::Target::Plain, || 1 + 1), 2);
+/// #[foehn::program]
+/// fn total(a: &ndarray::ArrayRef1<f64>) -> f64 {
+///     a.sum()
+/// }
+///
+/// let a = ndarray::array![0.1, 0.2, 0.3];
+/// assert_eq!(foehn::on(foehn::Target::Plain, || total(&a)), total(&a));
 /// ```
 pub fn on<R>(target: Target, work: impl FnOnce() -> R) -> R {
     with_value(&CHOSEN, Some(target), work)

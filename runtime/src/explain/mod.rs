@@ -32,6 +32,11 @@ pub fn explain<R>(work: impl FnOnce() -> R) -> (R, Report) {
 }
 
 /// What [`explain`] has found. It displays as the source with a verdict on each loop.
+///
+/// ```
+/// let ((), report) = foehn::explain(|| ());
+/// assert_eq!(report.to_string(), "no program with loops over arrays was called\n");
+/// ```
 pub struct Report {
     books: Books,
     wall: Duration,

@@ -36,6 +36,12 @@ struct Shared {
 }
 
 /// Why a [`Cluster`] could not start.
+///
+/// ```
+/// if let Err(error) = foehn::Cluster::run(|_| Ok::<_, foehn::ClusterError>(())) {
+///     eprintln!("cannot start: {error}");
+/// }
+/// ```
 #[derive(Debug)]
 pub struct ClusterError(pub(super) String);
 

@@ -11,6 +11,12 @@ use crate::reduce::same;
 use crate::scalar::Scalar;
 
 /// How a field differs from its reference. It is the same on every rank.
+///
+/// ```
+/// let (own, reference) = (ndarray::array![1, 5, 3].into(), ndarray::array![1, 2, 3].into());
+/// let mismatch = foehn::compare("counts", &own, &reference).unwrap_err();
+/// assert_eq!((mismatch.count, mismatch.index, mismatch.ulps), (1, vec![1], 3));
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Mismatch {

@@ -32,6 +32,12 @@ pub struct Decomposition {
 
 impl Cluster {
     /// Cuts a grid with one or two axes into a block for each rank, with borders as short as can be.
+    ///
+    /// ```
+    /// # let cluster = foehn::Cluster::alone();
+    /// let height = cluster.blocks([40, 60]).zeros::<f64, _>((40, 60));
+    /// assert_eq!(height.local().len(), 40 * 60 / cluster.size());
+    /// ```
     pub fn blocks<const N: usize>(&self, extents: [usize; N]) -> Decomposition {
         let size = self.size();
         let border = |&across: &usize| extents[0] * across + extents[N - 1] * (size / across);
@@ -82,6 +88,12 @@ impl Cluster {
     }
 
     /// Gives each rank an equal stretch of a space-filling curve through the elements, which lie at these points.
+    ///
+    /// ```
+    /// # let cluster = foehn::Cluster::alone();
+    /// let cells = cluster.by_curve(&[[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]]);
+    /// assert!(cells.owner([2]) < cluster.size());
+    /// ```
     pub fn by_curve<const N: usize>(&self, points: &[[f64; N]]) -> Decomposition {
         self.by_owner(curve::owners(points, self.size()))
     }
@@ -89,6 +101,13 @@ impl Cluster {
 
 impl Decomposition {
     /// The same division, for fields that have the grid or the elements along these axes, in place of their first.
+    ///
+    /// ```
+    /// # let cluster = foehn::Cluster::alone();
+    /// let cells = cluster.by_owner([0; 100]);
+    /// let temperature = cells.along([1]).from_shape_fn((5, 100), |(level, _)| 290.0 - level as f64);
+    /// assert_eq!(temperature.gather_all()[[4, 99]], 286.0);
+    /// ```
     #[track_caller]
     pub fn along<const N: usize>(&self, axes: [usize; N]) -> Self {
         let count = self.splits.len();

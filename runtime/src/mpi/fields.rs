@@ -27,6 +27,13 @@ impl<T: Scalar, D: Dimension> Field<T, D> {
     }
 
     /// The values that this rank owns, to change. Every rank must call it, since their halos go stale.
+    ///
+    /// ```
+    /// # let cluster = foehn::Cluster::alone();
+    /// let mut field = cluster.blocks([3]).zeros(3);
+    /// field.local_mut().fill(7);
+    /// assert_eq!(field.gather_all(), ndarray::array![7, 7, 7]);
+    /// ```
     pub fn local_mut(&mut self) -> ArrayViewMut<'_, T, D> {
         if self.residence.part().is_none() {
             return self.view_mut();
@@ -71,6 +78,12 @@ impl<T: Scalar, D: Dimension> Field<T, D> {
     }
 
     /// The whole field on every rank. Every rank must call it.
+    ///
+    /// ```
+    /// # let cluster = foehn::Cluster::alone();
+    /// let field = cluster.blocks([3]).from_shape_fn(3, |i| 2 * i);
+    /// assert_eq!(field.gather_all(), ndarray::array![0, 2, 4]);
+    /// ```
     pub fn gather_all(&self) -> Array<T, D> {
         let Some(part) = self.residence.part() else { return (**self).to_owned() };
         let whole = self.gather();
