@@ -24,8 +24,7 @@ enum Declared {
 /// What a function's declarations show of its variables.
 pub struct Variables {
     kinds: FxHashMap<String, Declared>,
-    /// The names that are declared `mut` anywhere.
-    mutable: FxHashSet<String>,
+    bindings: Bindings,
 }
 
 impl Variables {
@@ -58,10 +57,10 @@ impl Variables {
             let known = variables.entry(name).or_insert(kind);
             *known = if *known == kind { kind } else { Declared::Otherwise };
         }
-        let mut mutable = Mutable(FxHashSet::default());
-        mutable.visit_signature(signature);
-        mutable.visit_block(body);
-        Self { kinds: variables, mutable: mutable.0 }
+        let mut bindings = Bindings::default();
+        bindings.visit_signature(signature);
+        bindings.visit_block(body);
+        Self { kinds: variables, bindings }
     }
 
     /// The places that the statements may move.
@@ -70,9 +69,10 @@ impl Variables {
             Finder { variables: self, context, moved: FxHashSet::default(), consumed: FxHashSet::default() };
         statements.iter().for_each(|statement| finder.visit_stmt(statement));
         let Finder { moved, mut consumed, .. } = finder;
-        consumed.extend(
-            moved.iter().filter(|name| self.is(name, Declared::Array) && !self.mutable.contains(*name)).cloned(),
-        );
+        let Bindings { mutable, immutable } = &self.bindings;
+        consumed.retain(|name| immutable.contains(name));
+        consumed
+            .extend(moved.iter().filter(|&name| self.is(name, Declared::Array) && !mutable.contains(name)).cloned());
         Moved { maybe: moved, if_written: consumed }
     }
 
@@ -119,11 +119,18 @@ impl Visit<'_> for Locals<'_> {
     }
 }
 
-struct Mutable(FxHashSet<String>);
+/// The names that are anywhere declared with `mut`, and without.
+#[derive(Default)]
+struct Bindings {
+    mutable: FxHashSet<String>,
+    immutable: FxHashSet<String>,
+}
 
-impl Visit<'_> for Mutable {
+impl Visit<'_> for Bindings {
     fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
-        self.0.extend(pattern.mutability.map(|_| name_of(&pattern.ident)));
+        let names = if pattern.mutability.is_some() { &mut self.mutable } else { &mut self.immutable };
+        names.insert(name_of(&pattern.ident));
+        visit::visit_pat_ident(self, pattern);
     }
 }
 
