@@ -3,7 +3,7 @@
 use quote::quote;
 use syn::visit::Visit;
 
-use crate::frontend::Mentions;
+use crate::syntax::Mentions;
 
 /// A closure that means the same, so that regions can inline it. `None` unless the function is a plain one.
 pub fn as_closure(function: &syn::ItemFn) -> Option<syn::ExprClosure> {

@@ -1,8 +1,8 @@
 //! Walks the code that runs as written, and replaces each run of statements that foehn understands by a region.
 
 mod borrows;
-mod functions;
 mod departures;
+mod functions;
 mod moves;
 mod named;
 mod regions;
@@ -144,7 +144,7 @@ impl VisitMut for Host {
                     && let Some(closure) = functions::as_closure(function)
                 {
                     host.context.add_function(function.sig.ident.clone(), closure);
-                    named::depart_in_block(&mut function.block);
+                    departures::depart_in_block(&mut function.block);
                 }
             }
             let mut divider = regions::Divider::new(&block.stmts);
