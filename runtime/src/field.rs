@@ -21,7 +21,8 @@ use crate::mpi::Part;
 pub struct Field<T, D: Dimension> {
     /// They may be out of date, as `residence` knows.
     pub(crate) values: Array<T, D>,
-    pub(crate) residence: Residence,
+    /// Its cells are kept outside the field, so that LLVM knows that no store changes a borrowed field's shape.
+    pub(crate) residence: Box<Residence>,
 }
 
 /// What a field knows about its values outside the host's memory.
@@ -143,7 +144,7 @@ impl<T, D: Dimension> From<Array<T, D>> for Field<T, D> {
     /// Takes over the array's memory and layout.
     fn from(mut values: Array<T, D>) -> Self {
         let memory = span(values.as_mut_ptr().cast(), values.shape(), values.strides(), size_of::<T>());
-        Self { values, residence: Residence { mirror: Mirror::new(memory), part: OnceLock::new() } }
+        Self { values, residence: Box::new(Residence { mirror: Mirror::new(memory), part: OnceLock::new() }) }
     }
 }
 

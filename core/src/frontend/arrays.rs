@@ -189,8 +189,10 @@ impl<'a> Lifter<'a> {
     ) -> Lift<Option<Value<'a>>> {
         let (name, arguments) = (&call.method, &Vec::from_iter(&call.args)[..]);
         let extent = |lifter: &mut Self, extent: &Affine| Value::Scalar(lifter.region.exprs.usize(extent.clone()));
+        if let (Value::Tuple(parts), true) = (&receiver, name == "len" && arguments.is_empty()) {
+            return Ok(Some(extent(self, &(parts.len() as i64).into())));
+        }
         Ok(Some(match (&name.to_string()[..], arguments) {
-            ("len", []) if let Value::Tuple(parts) = &receiver => extent(self, &(parts.len() as i64).into()),
             ("dim", []) => self.view(receiver, None, name).map(|view| self.index_value(&view.shape))?,
             ("raw_dim" | "shape", []) => {
                 let shape = self.view(receiver, None, name)?.shape;

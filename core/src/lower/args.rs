@@ -30,7 +30,8 @@ pub struct Arg {
     pub reach: Vec<[i64; 2]>,
     /// A bit for each dimension that the address depends on.
     pub follows: u8,
-    /// Of those, the ones along which it does not simply move to the array's next element on that dimension.
+    /// Of those, the ones along which it does not simply move to the array's next element on that dimension. A bit four
+    /// places up says that a load moves to the next but one, as between the grids of a multigrid.
     pub strided: u8,
     /// It is a store that nothing in the region reads, and that is not repeated.
     pub is_final: bool,
@@ -137,6 +138,8 @@ impl Arg {
             let translates = *scale == 1 && followers[*dim] == 1;
             arg.follows |= 1 << *dim;
             arg.strided |= u8::from(!translates || own_dims[axis] != *dim) << *dim;
+            let skips = *scale == 2 && followers[*dim] == 1 && own_dims[axis] == *dim && mode != Mode::Write;
+            arg.strided |= u8::from(skips) << (DIMS + *dim);
             if translates && mode != Mode::Write {
                 offsets[*dim] = std::mem::take(&mut offset.constant);
                 arg.reach[axis] = [offsets[*dim]; 2];

@@ -119,6 +119,7 @@ impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
 
     /// Reads argument `arg`, at `offsets` from this point along each dimension. Bit `d` of `FOLLOWS` says that the
     /// address depends on dimension `d`, and that of `STRIDED` that it moves by something other than one element.
+    /// If a load moves by two, bit `4 + d` is set too.
     ///
     /// # Safety
     /// The argument exists, has elements of type `T`, and covers that place.
@@ -179,6 +180,8 @@ impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
             row
         } else if const { VECTOR && STRIDED >> L::ORDER[3] & 1 == 0 } {
             row.wrapping_offset(self.x[3]).wrapping_offset(along)
+        } else if const { VECTOR && STRIDED >> (DIMS + L::ORDER[3]) & 1 == 1 } {
+            row.wrapping_offset(2 * self.x[3])
         } else {
             row.wrapping_byte_offset((self.x[3] + along) * arg.strides[3])
         }

@@ -212,7 +212,9 @@ impl Access {
     pub fn needs_contiguous(&self, dim: usize) -> Option<usize> {
         let follows = |subscript: &Subscript| subscript.dim == dim && subscript.scale != 0;
         let only = self.subscripts.iter().filter(|subscript| follows(subscript)).count() == 1;
-        (only && self.subscripts[dim].translates(dim)).then_some(dim)
+        let own = &self.subscripts[dim];
+        let skips = own.dim == dim && own.scale == 2 && self.mode != Mode::Write;
+        (only && (own.translates(dim) || skips)).then_some(dim)
     }
 }
 

@@ -180,7 +180,8 @@ impl Entries {
         };
         let contiguous = |dim: usize| {
             let fits = |(access, arg): (&Access, &Arg)| {
-                access.needs_contiguous(dim).is_none() || arg.strides[DIMS - 1] == element(access) as isize
+                let step = |dim: usize| access.subscripts[dim].scale * element(access) as isize;
+                access.needs_contiguous(dim).is_none_or(|dim| arg.strides[DIMS - 1] == step(dim))
             };
             stage.accesses.iter().zip(args).all(fits)
         };

@@ -101,7 +101,7 @@ fn a_clock_that_outlives_its_loop() {
 fn a_step_that_goes_wrong_panics_as_written() {
     let twin = twin!(
         #[program(strict)]
-        #[expect(clippy::needless_range_loop, reason = "the index may be out of range")]
+        #[allow(clippy::needless_range_loop, reason = "the index may be out of range")]
         fn drive(a: &mut ArrayRef1<f64>, source: &[f64], period: usize, steps: usize) {
             for t in 0..steps {
                 a[0] = source[t] + (7 / (period - t)) as f64;
