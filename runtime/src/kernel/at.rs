@@ -17,6 +17,8 @@ pub trait Layout: Copy {
     const ROLLS: bool = true;
     /// The lanes in a line, or zero in code that has none.
     const LINE_LANES: usize = 0;
+    /// Whether the lanes of a chunk are kept [`apart`](super::apart).
+    const APART: bool = false;
 }
 
 /// One array as one kernel sees it. With `x` in the kernel's order, a point lies at
@@ -114,7 +116,11 @@ impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
 
     #[inline(always)]
     pub fn index<const DIM: usize>(&self) -> isize {
-        self.x[const { position(L::ORDER, DIM) }]
+        if const { L::APART && L::ORDER[3] == DIM } {
+            self.index_apart()
+        } else {
+            self.x[const { position(L::ORDER, DIM) }]
+        }
     }
 
     /// Reads argument `arg`, at `offsets` from this point along each dimension. Bit `d` of `FOLLOWS` says that the
@@ -178,6 +184,8 @@ impl<'a, L: Layout, const VECTOR: bool> At<'a, L, VECTOR> {
         let along = offsets[const { L::ORDER[3] }];
         if const { FOLLOWS >> L::ORDER[3] & 1 == 0 } {
             row
+        } else if const { L::APART && STRIDED >> L::ORDER[3] & 1 == 0 } {
+            row.wrapping_offset(self.start_apart(along)).wrapping_add(self.lane)
         } else if const { VECTOR && STRIDED >> L::ORDER[3] & 1 == 0 } {
             row.wrapping_offset(self.x[3]).wrapping_offset(along)
         } else if const { VECTOR && STRIDED >> (DIMS + L::ORDER[3]) & 1 == 1 } {

@@ -3,6 +3,8 @@
 use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 
+use super::apart::opaque;
+use super::loops::lanes_in;
 use super::{At, Body, Layout, Mask};
 
 /// The last chunk steps back to end with the row, and leaves alone the lanes that have been done.
@@ -15,23 +17,25 @@ pub(super) unsafe fn row<K: Body, L: Layout, const REGISTER: usize>(
     end: isize,
     scalars: &K::Scalars,
 ) {
-    let mut done = 0;
+    let (lanes, mut done) = (const { lanes_in::<K>(REGISTER) }, 0);
     loop {
         unsafe {
             // Beside such a body this costs little, and less than a test of whether it is needed.
             K::prefetch(at);
-            if const { K::LANES == 8 } {
+            if const { lanes_in::<K>(REGISTER) == 4 } {
+                K::chunk::<L, true, REGISTER, 4>(at, scalars, Mask::starting_at(done));
+            } else if const { lanes_in::<K>(REGISTER) == 8 } {
                 K::chunk::<L, true, REGISTER, 8>(at, scalars, Mask::starting_at(done));
             } else {
                 K::chunk::<L, true, REGISTER, 16>(at, scalars, Mask::starting_at(done));
             }
         }
-        let step = (end - K::LANES as isize - at.x[3]).min(K::LANES as isize);
+        let step = (end - lanes as isize - at.x[3]).min(lanes as isize);
         if step == 0 {
             return;
         }
         at.x[3] += step;
-        done = K::LANES - step as usize;
+        done = lanes - step as usize;
     }
 }
 
@@ -39,12 +43,8 @@ impl<L: Layout, const VECTOR: bool> At<'_, L, VECTOR> {
     /// The same point. LLVM cannot tell, so each loop over the lanes gets loads of its own.
     #[inline(always)]
     pub fn anew(mut self) -> Self {
-        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
         if const { VECTOR } {
-            // SAFETY: there is no instruction.
-            unsafe {
-                std::arch::asm!("/* {0} */", inout(reg) self.x[3], options(pure, nomem, nostack, preserves_flags))
-            }
+            self.x[3] = opaque(self.x[3]);
         }
         self
     }

@@ -1,5 +1,6 @@
 //! The loops around a body, compiled once for each instruction set.
 
+use super::apart::Apart;
 use super::lines::{Lined, Lines};
 use super::mesh::columns;
 use super::{Arg, Args, At, Axis, Body, Entry, Layout, Mask, ScalarBytes, Stores, branching};
@@ -9,12 +10,13 @@ use crate::memory::CACHE_LINE;
 /// Rows of fewer chunks than this gain less from aligned stores than the extra chunk costs.
 const ALIGN_FROM: isize = 8;
 
-/// Narrow registers take a cache line in two chunks, unless the body costs this much. LLVM would unroll so short a loop,
-/// and neighbouring points of a large body would then share values, which keeps them from being vectorised.
-const LARGE_BODY: usize = 36;
-
+/// Narrow registers take a cache line in two chunks. On a mesh, the second would repeat too much work on addresses.
 pub(super) const fn narrow_lanes<K: Body>() -> usize {
-    if K::COST >= LARGE_BODY || K::BRANCHES || K::ROWS { K::LANES } else { K::LANES / 2 }
+    if K::ROWS { K::LANES } else { K::LANES / 2 }
+}
+
+pub(super) const fn lanes_in<K: Body>(register: usize) -> usize {
+    if register == CACHE_LINE { K::LANES } else { narrow_lanes::<K>() }
 }
 
 /// Whether the body's switch is the same along a row, and so is tested only before it.
@@ -166,7 +168,7 @@ unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
     end: isize,
     scalars: &K::Scalars,
 ) {
-    let lanes = const { if REGISTER == CACHE_LINE { K::LANES } else { narrow_lanes::<K>() } };
+    let lanes = const { lanes_in::<K>(REGISTER) };
     let width = lanes as isize;
     let last = end - width;
     let mut next = at.x[3] + width;
@@ -187,7 +189,8 @@ unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
         let prefetches = at.args.first().is_some_and(|arg| arg.prefetches);
         let mut pending: Option<(_, [_; PLANES])> = None;
         loop {
-            if prefetches {
+            // Narrower code is slow enough for the processor to keep up by itself.
+            if const { REGISTER == CACHE_LINE } && prefetches {
                 // Where the planes are single rows, what follows each in memory is the next, which is being read already.
                 let by_rows = const { PLANES > 1 && matches!(K::AXES[L::ORDER[2]], Axis::Absent) };
                 let soon = if by_rows { At { ahead: 0, ..at.moved(PLANES as isize, 0) } } else { at };
@@ -207,6 +210,11 @@ unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
                         n,
                         K::point(planes[n].moved(n as isize, lane as isize), scalars).put(&mut chunk[n], lane)
                     );
+                }
+            } else if const { REGISTER < CACHE_LINE } {
+                let at = At::<Apart<L>, true>::new(at.args, at.bases, at.x);
+                for lane in 0..lanes {
+                    each_plane!(n, K::point(at.moved(n as isize, lane as isize), scalars).put(&mut chunk[n], lane));
                 }
             } else {
                 for lane in 0..lanes {

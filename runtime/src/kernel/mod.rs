@@ -1,5 +1,6 @@
 //! Kernels. Generated code supplies the [`Body`] that computes one point; the loops around it are written once, here.
 
+mod apart;
 mod at;
 mod branching;
 pub(crate) mod copy;

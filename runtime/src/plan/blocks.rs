@@ -60,7 +60,7 @@ fn block_shape(segment: &Segment, stores: &[Store], gauge: &Gauge, settings: &Se
         widths[row] = gauge.tiled_row();
     }
     // Short rows would cost more in memory speed than the next level of cache does.
-    for (least_row, tolerated) in [(LONG_ROW_BYTES / 8, 1.0), (64, 8.0)] {
+    for (least_row, tolerated) in [(LONG_ROW_BYTES / 8, 1.0), (512, 8.0), (64, 24.0)] {
         for &dim in order[1..].iter().filter(|&&dim| gauge.lags[dim] < gauge.extents.extent(dim) / 2) {
             let least = if dim == row { least_row } else { gauge.least_width(dim).max(least_rows) };
             widths[dim] = ((widths[dim] as f64 * tolerated / excess(widths)) as isize).max(least).min(widths[dim]);

@@ -53,12 +53,14 @@ impl Sweep {
             let place = |access: &Access| arg(access, held[access.store].as_ref().expect("the stages use it"), order);
             let mut args: Box<[Arg]> =
                 stage.accesses.iter().map(place).chain(own_args(stage, order, lane, settings.threads)).collect();
-            entries.push(Entries::of(stage, &args, stores, order, settings, counts));
+            let code = Entries::of(stage, &args, stores, order, settings, counts);
+            let streams = settings.streaming && fills_lines_promptly(stage, code.planes, settings.isa);
+            entries.push(code);
             let bounds = with_rows_joined(stage, &args, order);
             let prefetches = settings.prefetching && reaches_memory(stage, &stages[..number], stores);
             for (arg, access) in args.iter_mut().zip(&stage.accesses) {
                 arg.prefetches = prefetches;
-                if settings.streaming && access.mode == Mode::Write && suits_streaming(arg, &bounds) {
+                if streams && access.mode == Mode::Write && suits_streaming(arg, &bounds) {
                     (arg.streams_if_clear, sweep.streams) = (0, true);
                 }
             }
@@ -106,6 +108,11 @@ fn with_rows_joined(stage: &Stage, args: &[Arg], order: Order) -> Bounds {
     } else {
         bounds
     }
+}
+
+/// Narrow code streams a line in two halves. With many rows under way, the first would leave for memory by itself.
+fn fills_lines_promptly(stage: &Stage, planes: isize, isa: Isa) -> bool {
+    isa == Isa::Avx512 || planes as usize * stage.accesses.iter().filter(|own| own.mode == Mode::Write).count() <= 2
 }
 
 /// A line that is partly streamed and partly stored costs a trip to memory, so rows must be whole lines, or long.
