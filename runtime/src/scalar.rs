@@ -230,7 +230,7 @@ floats! {
     of_to_radians = to_radians() -> Self;
     of_copysign = copysign(b: Self) -> Self;
     of_mul_add = mul_add(b: Self, c: Self) -> Self;
-    of_powi = powi(b: i32) -> Self;
+    of_powi = power(b: i32) -> Self;
     of_is_nan = is_nan() -> bool;
     of_is_finite = is_finite() -> bool;
     of_is_infinite = is_infinite() -> bool;
@@ -238,8 +238,27 @@ floats! {
     of_is_sign_positive = is_sign_positive() -> bool;
 }
 
+/// The multiplications of `powi`, spelt out for small exponents so that LLVM vectorises them.
+trait Power {
+    fn power(self, exponent: i32) -> Self;
+}
+
 macro_rules! float_numbers {
     ($($t:ty)*) => {$(
+        impl Power for $t {
+            #[inline(always)]
+            fn power(self, exponent: i32) -> Self {
+                let (bits, square) = (exponent.unsigned_abs(), self * self);
+                if bits >= 16 {
+                    return self.powi(exponent);
+                }
+                let fourth = square * square;
+                let low = select(bits & 1 != 0, self, 1.0) * select(bits & 2 != 0, square, 1.0);
+                let all = low * select(bits & 4 != 0, fourth, 1.0) * select(bits & 8 != 0, fourth * fourth, 1.0);
+                if exponent < 0 { 1.0 / all } else { all }
+            }
+        }
+
         impl Number for $t {
             conversions!();
             inlined! {

@@ -55,8 +55,14 @@ impl Node {
     }
 
     /// In units of one vector addition.
-    pub fn cost(&self) -> usize {
+    pub fn cost(&self, exprs: &Exprs) -> usize {
+        let is_shift = |divisor: Expr| exprs.constant(divisor).is_some_and(|divisor| divisor.count_ones() == 1);
         match self {
+            Self::Apply(Op::Div | Op::Rem | Op::Method("div_ceil" | "div_euclid" | "rem_euclid"), operands)
+                if is_shift(operands[1]) =>
+            {
+                1
+            }
             Self::Apply(op, _) => op.cost(),
             Self::Load { .. } => 1,
             // The trips are unknown. This much keeps a loop from being copied to points that the user's code leaves out.

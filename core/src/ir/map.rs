@@ -106,7 +106,7 @@ impl Map {
             |expr: Expr| varies(expr) && exprs.epoch(expr).is_none() && exprs.is(expr, Kind::Exactly("bool"));
         let of_node = |expr: Expr| match &exprs[expr] {
             Node::Apply(Op::Select, operands) if tests_indices(operands[0]) => 0,
-            node if varies(expr) && !tests_indices(expr) => node.cost(),
+            node if varies(expr) && !tests_indices(expr) => node.cost(exprs),
             _ => 0,
         };
         exprs.down_to_invariants(self.roots()).into_iter().map(of_node).sum::<usize>() + 2 * self.stores.len()

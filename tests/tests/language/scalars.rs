@@ -135,6 +135,7 @@ macro_rules! floats {
             check!(values, |x, y: $type| -> $type {
                 -x; x.abs(); x.signum(); x.min(y) + 0.0; x.max(y) + 0.0; x.copysign(y); x.mul_add(y, -0.01);
                 x.sqrt(); x.recip(); x.powi(y as i32); x * (0.1 / 0.3); x.to_degrees(); x.to_radians();
+                x.powi(3); x.powi(-7); x.powi(15); x.powi(16); x.powi((y as i32) % 20);
                 x.floor(); x.ceil(); x.round(); x.round_ties_even(); x.trunc(); x.fract();
                 x.is_nan() as u8 as $type; x.is_finite() as u8 as $type; x.is_infinite() as u8 as $type;
                 x.is_sign_negative() as u8 as $type; x.is_sign_positive() as u8 as $type;

@@ -94,7 +94,7 @@ fn weight(exprs: &Exprs, work: &Work) -> usize {
 impl Work {
     fn own_cost(&self, exprs: &Exprs) -> usize {
         match self {
-            Self::Value(value) => exprs[*value].cost(),
+            Self::Value(value) => exprs[*value].cost(exprs),
             _ => 0,
         }
     }
