@@ -8,7 +8,7 @@ use super::cut::{Cut, Side, between};
 use super::segment::{Gauge, LONG_ROW_BYTES, Segment, jammed_planes};
 use super::share::{Piece, share};
 use crate::bounds::{Bounds, DIMS};
-use crate::machine::CACHES;
+use crate::machine::{CACHES, Isa};
 use crate::testing::Tuning;
 
 /// Elements that follow each other in memory.
@@ -67,7 +67,10 @@ fn block_shape(segment: &Segment, stores: &[Store], gauge: &Gauge, settings: &Se
         }
     }
     // Where the block could not be narrowed, as in a scan, further planes would only crowd the cache.
-    if gauge.working_set(stores, planes, widths) > 2.0 * CACHES.private as f64 && !is_time_tiled && !transposes {
+    let crowds = gauge.working_set(stores, planes, widths) > 2.0 * CACHES.private as f64;
+    // Narrow code leaves prefetching to the processor, which follows few planes best.
+    let waits = settings.streaming && settings.isa < Isa::Avx512 && widths[order[2]] > 1;
+    if (crowds || waits) && !is_time_tiled && !transposes {
         planes = 1;
     }
     let Tuning { rows, columns, .. } = settings.tuning;

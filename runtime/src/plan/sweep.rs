@@ -54,7 +54,7 @@ impl Sweep {
             let mut args: Box<[Arg]> =
                 stage.accesses.iter().map(place).chain(own_args(stage, order, lane, settings.threads)).collect();
             let code = Entries::of(stage, &args, stores, order, settings, counts);
-            let streams = settings.streaming && fills_lines_promptly(stage, code.planes, settings.isa);
+            let streams = settings.streaming && fills_lines_promptly(stage, code.planes.min(planes), settings.isa);
             entries.push(code);
             let bounds = with_rows_joined(stage, &args, order);
             let prefetches = settings.prefetching && reaches_memory(stage, &stages[..number], stores);
