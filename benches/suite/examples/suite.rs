@@ -32,7 +32,8 @@ fn main() {
     );
     let mut gains = Vec::new();
     for problem in PROBLEMS.iter().filter(|own| names.is_empty() || names.iter().any(|name| name == own.name)) {
-        for size in &problem.sizes[1..] {
+        // Without optimisation the large size would take minutes.
+        for size in &problem.sizes[1..if cfg!(debug_assertions) { 2 } else { 3 }] {
             let [plain, by_hand, compiled] = times(problem, *size);
             let gain = [plain / compiled, by_hand / compiled];
             println!(

@@ -8,14 +8,16 @@ use std::marker::PhantomData;
 use super::stores::MOST_LANES;
 use super::{At, Layout};
 use crate::bounds::Order;
+use crate::memory::CACHE_LINE;
 
-/// The order `L`, in code whose lanes share nothing.
+/// The order `L`, in code whose lanes share nothing if its registers are narrow.
 #[derive(Clone, Copy)]
-pub(super) struct Apart<L>(PhantomData<L>);
+pub(super) struct Apart<L, const REGISTER: usize>(PhantomData<L>);
 
-impl<L: Layout> Layout for Apart<L> {
+impl<L: Layout, const REGISTER: usize> Layout for Apart<L, REGISTER> {
     const ORDER: Order = L::ORDER;
-    const APART: bool = true;
+    const ROLLS: bool = L::ROLLS;
+    const APART: bool = REGISTER < CACHE_LINE;
 }
 
 impl<L: Layout, const VECTOR: bool> At<'_, L, VECTOR> {

@@ -17,14 +17,14 @@ pub(super) unsafe fn row<K: Body, L: Layout, const REGISTER: usize>(
     end: isize,
     scalars: &K::Scalars,
 ) {
-    let (lanes, mut done) = (const { lanes_in::<K>(REGISTER) }, 0);
+    let (lanes, mut done) = (const { lanes_in::<K>(REGISTER, 1) }, 0);
     loop {
         unsafe {
             // Beside such a body this costs little, and less than a test of whether it is needed.
             K::prefetch(at);
-            if const { lanes_in::<K>(REGISTER) == 4 } {
+            if const { lanes_in::<K>(REGISTER, 1) == 4 } {
                 K::chunk::<L, true, REGISTER, 4>(at, scalars, Mask::starting_at(done));
-            } else if const { lanes_in::<K>(REGISTER) == 8 } {
+            } else if const { lanes_in::<K>(REGISTER, 1) == 8 } {
                 K::chunk::<L, true, REGISTER, 8>(at, scalars, Mask::starting_at(done));
             } else {
                 K::chunk::<L, true, REGISTER, 16>(at, scalars, Mask::starting_at(done));

@@ -1,5 +1,7 @@
 //! The loops around a body, compiled once for each instruction set.
 
+use std::ops::Range;
+
 use super::apart::Apart;
 use super::lines::{Lined, Lines};
 use super::mesh::columns;
@@ -10,13 +12,14 @@ use crate::memory::CACHE_LINE;
 /// Rows of fewer chunks than this gain less from aligned stores than the extra chunk costs.
 const ALIGN_FROM: isize = 8;
 
-/// Narrow registers take a cache line in two chunks. On a mesh, the second would repeat too much work on addresses.
-pub(super) const fn narrow_lanes<K: Body>() -> usize {
-    if K::ROWS { K::LANES } else { K::LANES / 2 }
-}
+/// LLVM would unroll four lanes of a body that costs this much, and then find it too deep to vectorise.
+const MIDDLING: Range<usize> = 36..200;
 
-pub(super) const fn lanes_in<K: Body>(register: usize) -> usize {
-    if register == CACHE_LINE { K::LANES } else { narrow_lanes::<K>() }
+/// Narrow registers take a cache line in two chunks. On a mesh, the second would repeat too much work on addresses.
+/// More planes never take more lanes.
+pub(super) const fn lanes_in<K: Body>(register: usize, planes: usize) -> usize {
+    let is_middling = K::COST >= MIDDLING.start && K::COST * planes < MIDDLING.end;
+    if register == CACHE_LINE || K::ROWS || is_middling { K::LANES } else { K::LANES / 2 }
 }
 
 /// Whether the body's switch is the same along a row, and so is tested only before it.
@@ -168,7 +171,7 @@ unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
     end: isize,
     scalars: &K::Scalars,
 ) {
-    let lanes = const { lanes_in::<K>(REGISTER) };
+    let lanes = const { lanes_in::<K>(REGISTER, PLANES) };
     let width = lanes as isize;
     let last = end - width;
     let mut next = at.x[3] + width;
@@ -211,12 +214,8 @@ unsafe fn row<K: Body, L: Layout, const REGISTER: usize, const PLANES: usize>(
                         K::point(planes[n].moved(n as isize, lane as isize), scalars).put(&mut chunk[n], lane)
                     );
                 }
-            } else if const { REGISTER < CACHE_LINE } {
-                let at = At::<Apart<L>, true>::new(at.args, at.bases, at.x);
-                for lane in 0..lanes {
-                    each_plane!(n, K::point(at.moved(n as isize, lane as isize), scalars).put(&mut chunk[n], lane));
-                }
             } else {
+                let at = At::<Apart<L, REGISTER>, true>::new(at.args, at.bases, at.x);
                 for lane in 0..lanes {
                     each_plane!(n, K::point(at.moved(n as isize, lane as isize), scalars).put(&mut chunk[n], lane));
                 }

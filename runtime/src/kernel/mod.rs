@@ -176,7 +176,7 @@ impl Kernel {
         Self {
             axes: K::AXES,
             lanes: K::LANES,
-            narrow_lanes: loops::narrow_lanes::<K>(),
+            narrow_lanes: loops::lanes_in::<K>(0, 1),
             cost: K::COST,
             uses_indices: K::USES_INDICES,
             mesh: K::MESH,

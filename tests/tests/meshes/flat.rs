@@ -165,3 +165,16 @@ fn iterators_over_a_count_for_each_row() {
     any_plan(twin, call(4));
     assert!(catch(|| call(5)(twin.compiled, &mut Data::new(1, Layout::C), [50], 0)).is_err());
 }
+
+#[test]
+fn two_values_for_each_element_in_one_vector() {
+    let twin = twin!(
+        #[program(strict)]
+        fn blend(e2c: &ArrayRef2<i32>, h: &ArrayRef1<f64>, weights: &ArrayRef1<f64>) -> Array1<f64> {
+            Array1::from_shape_fn(e2c.nrows(), |e| {
+                weights[2 * e] * h[e2c[[e, 0]] as usize] - weights[2 * e + 1] * h[e2c[[e, 1]] as usize]
+            })
+        }
+    );
+    twin.check(|blend, data| blend(&table(data, (90, 2), 60), &data.field(60), &data.field(180)));
+}
