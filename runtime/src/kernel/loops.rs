@@ -13,12 +13,14 @@ use crate::memory::CACHE_LINE;
 const ALIGN_FROM: isize = 8;
 
 /// LLVM would unroll four lanes of a body that costs this much, and then find it too deep to vectorise.
-const MIDDLING: Range<usize> = 36..200;
+const MIDDLING: Range<usize> = 36..100;
 
 /// Narrow registers take a cache line in two chunks. On a mesh, the second would repeat too much work on addresses.
 /// More planes never take more lanes.
 pub(super) const fn lanes_in<K: Body>(register: usize, planes: usize) -> usize {
-    let is_middling = K::COST >= MIDDLING.start && K::COST * planes < MIDDLING.end;
+    // A loop over the lanes holds all the planes, but only one of the branches.
+    let largest_loop = if K::BRANCHES { K::COST / 2 } else { K::COST * planes };
+    let is_middling = K::COST >= MIDDLING.start && largest_loop < MIDDLING.end;
     if register == CACHE_LINE || K::ROWS || is_middling { K::LANES } else { K::LANES / 2 }
 }
 
