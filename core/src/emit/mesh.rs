@@ -22,7 +22,7 @@ impl Printer<'_> {
     /// `Body::row`.
     pub(super) fn column(&mut self, mesh: Mesh) -> TokenStream {
         let (exprs, map) = (&self.region.exprs, self.map);
-        let values = exprs.reachable_through(map.roots(), |expr| !exprs.is_invariant(expr));
+        let values = exprs.down_to_invariants(map.roots());
         let mut varying = BTreeSet::from_iter(self.level(mesh));
         for &value in &values {
             varying.extend(exprs[value].operands().iter().any(|own| varying.contains(own)).then_some(value));

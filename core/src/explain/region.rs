@@ -128,8 +128,7 @@ impl Describer<'_> {
             Node::Apply(..) => !exprs.is_invariant(expr) && !exprs.is(expr, Kind::Exactly("bool")),
             _ => false,
         };
-        let values =
-            exprs.reachable_through(map.stores.iter().map(|store| store.value), |own| !exprs.is_invariant(own));
+        let values = exprs.down_to_invariants(map.stores.iter().map(|store| store.value));
         let named = |array: ArrayId, origin| object! { name: &region.arrays[array].name[..], at: self.at(origin) };
         let mut loops = vec![JsonValue::Null; DIMS];
         for (axis, &dim) in map.axes.iter().zip(&self.of.lowered.kernels[&id].dims) {

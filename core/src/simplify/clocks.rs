@@ -112,7 +112,7 @@ impl Clock<'_> {
     /// What `roots` need that differs between points, or within a step.
     fn local(&self, roots: impl Iterator<Item = Expr>) -> FxHashSet<Expr> {
         let (exprs, mut local) = (&self.region.exprs, FxHashSet::default());
-        for expr in exprs.reachable_through(roots, |expr| !exprs.is_invariant(expr)) {
+        for expr in exprs.down_to_invariants(roots) {
             let is_local = match &exprs[expr] {
                 Node::Index(_) => expr != self.time,
                 Node::Load { array, .. } if self.changed.contains(array) => true,
@@ -163,7 +163,7 @@ impl Clock<'_> {
     fn keep(&mut self, value: Expr) -> Option<()> {
         if !self.cells.contains_key(&value) {
             let (array, load) = cell(self.region, &format!("now{}", self.cells.len()), value);
-            let zero = self.region.exprs.intern(Node::Zero, self.region.exprs.ty(value));
+            let zero = self.region.exprs.zero(self.region.exprs.ty(value));
             self.declarations.push(Step::Declare(array, zero));
             self.map.stores.push(Store { array, subscripts: Vec::new(), value, origin: self.origin });
             self.cells.insert(value, load);

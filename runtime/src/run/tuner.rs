@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::str::FromStr;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -15,6 +15,7 @@ use crate::debug::{Copies, Launch};
 use crate::link::{Known, Step};
 use crate::machine::{CACHES, Isa};
 use crate::profile::{Activity, timed_as_one};
+use crate::state::lock;
 use crate::testing::{Tuning, tuned};
 use crate::watch::{Wishes, tell};
 
@@ -129,7 +130,7 @@ impl FromStr for Memory {
 
 impl Memory {
     fn add(&self, key: u64, choice: Choice, note: &str) {
-        self.choices.lock().unwrap_or_else(PoisonError::into_inner).insert(key, choice);
+        lock(&self.choices).insert(key, choice);
         let append = |path| -> io::Result<()> {
             let line = format!("{key:016x} {} # {note}\n", choice.spell());
             OpenOptions::new().create(true).append(true).open(path)?.write_all(line.as_bytes())
@@ -156,7 +157,7 @@ pub unsafe fn choose(launch: Launch) -> Option<Tuning> {
     let (code, hints) =
         (known.region(region.id.1)["fingerprint"].as_str(), (region.hints.tile, region.hints.time_depth));
     let key = FxBuildHasher.hash_one((code, hints, &ints[..region.planned_ints], layouts, machine));
-    if let Some(choice) = memory.choices.lock().unwrap_or_else(PoisonError::into_inner).get(&key) {
+    if let Some(choice) = lock(&memory.choices).get(&key) {
         return Some(choice.tuning());
     }
     let (choice, share) = timed_as_one(Activity::Tuning, || unsafe { search(launch) })?;

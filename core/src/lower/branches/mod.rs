@@ -53,7 +53,7 @@ const WORTH_BRANCHING: usize = 100;
 
 /// `None` if the body is better off without branches.
 pub fn of(exprs: &Exprs, map: &Map) -> Option<Branches> {
-    let values = exprs.reachable_through(map.roots(), |expr| !exprs.is_invariant(expr));
+    let values = exprs.down_to_invariants(map.roots());
     let has_loop = values.iter().any(|&expr| matches!(exprs[expr], Node::While(_)));
     if !has_loop && map.cost(exprs) < WORTH_BRANCHING && !values.iter().any(|&expr| is_function(exprs, expr)) {
         return None;
